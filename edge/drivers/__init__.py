@@ -1,0 +1,1 @@
+"""Cameras and telemetry sources, live and recorded."""

@@ -1,0 +1,23 @@
+"""Writing files so that a power cut or a second run loses nothing."""
+
+import os
+from pathlib import Path
+
+from edge.errors import InputError
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Leave either the old file or the whole new one. `durable` waits until it is on the disk."""
+    draft = path.with_name(f".{path.name}.part")
+    with draft.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def refuse_to_overwrite(path: Path, *, overwrite: bool) -> None:
+    """Stop before any work if `path` is a file, or a folder with something in it."""
+    if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
+        raise InputError(path, "it holds earlier results", "choose another place, or pass --overwrite")

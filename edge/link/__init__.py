@@ -1,0 +1,1 @@
+"""The journal, the publisher and the subscriber."""

@@ -1,0 +1,1 @@
+"""Grovewatch: find suspect citrus trees from the air, before the aircraft lands."""

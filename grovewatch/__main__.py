@@ -1,0 +1,3 @@
+from grovewatch.main import main
+
+main()

@@ -1,0 +1,19 @@
+"""Naming the extra that a command needs, instead of failing on an import."""
+
+from importlib.util import find_spec
+
+from edge.errors import InputError
+
+MODULES = {
+    "ground": ("starlette", "uvicorn", "rasterio", "segno", "jinja2"),
+    "train": ("sklearn", "xgboost", "imblearn", "onnx", "pandas", "matplotlib", "jinja2"),
+    "deep": ("torch", "sklearn", "onnx"),
+}
+
+
+def require(*extras: str) -> None:
+    absent = ",".join(extra for extra in extras if not all(map(find_spec, MODULES[extra])))
+    if absent:
+        raise InputError(
+            f"[{absent}]", "this command needs that extra", f"in the source folder, run pip install '.[{absent}]'"
+        )

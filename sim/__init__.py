@@ -1,0 +1,1 @@
+"""Rendered orchards and flights, paced replay and injected faults."""
