@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edge.arrays import Array, Floats, Image
+from edge.arrays import Array, Floats
 
 Clock = Literal["telemetry", "utc", "local"]
 """What stamped a frame: the clock that stamps telemetry, or the camera's own, with or without a known time zone."""
@@ -33,5 +33,5 @@ class Frame:
     """Unix seconds. A local time is read as if it were UTC; the pipeline finds the zone."""
     clock: Clock
     cube: Cube
-    pan: Image | None = None
-    """(rows, columns): the pan image, reduced as `edge.formats.pan` does it."""
+    pan: bytes | None = None
+    """The pan image as the camera saved it (JPEG, TIFF or PNG). Most are recorded and never need decoding."""
