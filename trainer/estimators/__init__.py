@@ -1,0 +1,1 @@
+"""The classifiers that scikit-learn lacks, or gives no probabilities for."""

@@ -1,0 +1,1 @@
+"""Users' tables: any table as named columns, and a table of spectra."""
