@@ -1,5 +1,6 @@
 """The aircraft's settings, which are also a flight folder's `flight.toml`. Unknown keys are refused."""
 
+import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,10 @@ from msgspec import Meta, Struct
 
 from edge.errors import InputError
 from edge.records.survey import Corner
+
+VERSION = 1
+"""Of the settings, and of a flight folder that holds them."""
+MAX_BYTES = 64 << 10  # Every setting, with a comment each, takes 2 kB.
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
@@ -28,6 +33,15 @@ class CameraSettings(Section, frozen=True, kw_only=True):
     """The value that stands for a reflectance of 1, for cubes whose headers do not say."""
     clock_offset_s: Annotated[float, Meta(ge=-1e10, le=1e10)] | None = None
     """Roughly what to add to a frame's time to get telemetry's, time zone included. Unset, the flight shows it."""
+    source: str = "cuvis"
+    """Or "folder:DIR", where Cubert's own software exports."""
+    cuvis_file: str | None = None
+    """The camera's factory file, *.cu3c."""
+    cuvis_settings: str | None = None
+    """The folder of the SDK's own settings."""
+    exposure_ms: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+    frames_per_s: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    """Both are set on a cuvis camera; Cubert's own software sets its own."""
 
 
 class CalibrationSettings(Section, frozen=True, kw_only=True):
@@ -46,14 +60,43 @@ class BlockSettings(Section, frozen=True, kw_only=True):
     """Both are hints; unset, they are learned from the flight."""
 
 
+class AircraftSettings(Section, frozen=True, kw_only=True):
+    """What `fly` needs beside the camera, so that its service unit is the same on every aircraft."""
+
+    telemetry: str = "/dev/grovewatch-autopilot"
+    model: str | None = None
+    publish: str | None = None
+    keys: str | None = None
+    min_free_gb: Annotated[float, Meta(ge=0, le=1e9)] = 1.0
+    """With less left, cubes are no longer recorded, so that the journal and the map always have room."""
+
+
 class Settings(Section, frozen=True, kw_only=True):
+    version: Annotated[int, Meta(ge=1)] = 1
     camera: CameraSettings = CameraSettings()
     calibration: CalibrationSettings | None = None
     block: BlockSettings = BlockSettings()
+    aircraft: AircraftSettings = AircraftSettings()
 
 
 def read_settings(path: Path) -> Settings:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(path, f"it is larger than {MAX_BYTES >> 10} kB", "give the settings file")
     try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if isinstance(version := fields.get("version"), int) and version > VERSION:
+            raise InputError(path, f"it is of a newer format, version {version}", "upgrade Grovewatch")
+        return msgspec.convert(fields, Settings)
+    except (ValueError, RecursionError) as error:
         raise InputError(path, str(error), "docs/settings.md lists every setting") from error
+
+
+def settings_bytes(settings: Settings) -> bytes:
+    """What a recording needs, defaults included: a later release may change a default, but not how a flight was flown."""
+    sections = {"camera": settings.camera, "calibration": settings.calibration, "block": settings.block}
+    fields = {
+        name: {key: value for key, value in msgspec.structs.asdict(section).items() if value is not None}
+        for name, section in sections.items()
+        if section
+    }
+    return msgspec.toml.encode({"version": VERSION, **fields})
