@@ -1,0 +1,51 @@
+"""What a simulated orchard really holds, and its file, truth.csv."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edge.arrays import Floats, Ints, Mask
+from edge.errors import InputError
+from edge.formats.tables import read_table, write_csv
+
+NUMBERS = ("row", "tree", "radius_m", "sick_fraction", "lon", "lat")
+BIAS = ("gnss_bias_north_m", "gnss_bias_east_m")
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Arrays have one entry a tree."""
+
+    row: Ints
+    tree: Ints
+    """Both from 1; 0 for a tree in no row."""
+    lat_lon: Floats
+    """(n, 2)"""
+    radius_m: Floats
+    sick_fraction: Floats
+    diseased: Mask
+    gnss_bias_m: tuple[float, float]
+    """The flight's mean GNSS error, east and north."""
+
+
+def write_truth(path: Path, truth: Truth) -> None:
+    lat, lon = truth.lat_lon.round(8).T
+    labels = np.where(truth.diseased, "diseased", "healthy")
+    columns = (truth.row, truth.tree, truth.radius_m.round(2), truth.sick_fraction.round(2), lon, lat, labels)
+    east_m, north_m = (round(bias_m, 3) for bias_m in truth.gnss_bias_m)
+    rows = [(*cells, north_m, east_m) for cells in zip(*(column.tolist() for column in columns), strict=True)]
+    write_csv(path, [*NUMBERS, "label", *BIAS], rows)
+
+
+def read_truth(path: Path) -> Truth:
+    table = read_table(path, needs=(*NUMBERS, "label", *BIAS))
+    numbers = table.numbers([table.column(name) for name in (*NUMBERS, *BIAS)])
+    labels = np.array([label.lower() for label in table.texts(table.column("label"))])
+    if not len(table) or not np.isfinite(numbers).all() or not np.isin(labels, ("healthy", "diseased")).all():
+        raise InputError(path, "a number is blank, or a label is neither healthy nor diseased", "simulate it again")
+    row, tree, radius_m, sick_fraction, lon, lat, north_m, east_m = numbers.T
+    bias_m = (float(east_m[0]), float(north_m[0]))
+    return Truth(
+        row.astype(int), tree.astype(int), np.c_[lat, lon], radius_m, sick_fraction, labels == "diseased", bias_m
+    )
