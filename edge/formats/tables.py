@@ -148,12 +148,12 @@ def read_table(path: Path, needs: Sequence[str] = ()) -> Table:
         with path.open(encoding="utf-8-sig", newline="") as file:
             start = list(islice(file, SAMPLE_ROWS))
             separator = max(SEPARATORS, key=lambda candidate: _rows_that_agree(start, candidate))
-            reader = csv.reader(chain(start, file), delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(chain(start, file), delimiter=separator, skipinitialspace=True, strict=True)
             return _tabulate(str(path), ((reader.line_num, row) for row in reader), needs, separator)
     except UnicodeDecodeError as error:
         raise InputError(path, "it is not UTF-8 text", 'save it as "CSV UTF-8"') from error
     except csv.Error as error:
-        raise InputError(path, f"it is not a table ({error})", "look for an unclosed quotation mark") from error
+        raise InputError(path, f"it is not a table ({error})", "look for a stray or unclosed quotation mark") from error
 
 
 def table_from_rows(source: object, rows: Iterable[Sequence[object]], needs: Sequence[str] = ()) -> Table:
@@ -207,16 +207,21 @@ def _records(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, str]]
             yield line, record
 
 
-def _header_position(start: list[str], needs: Sequence[str]) -> int:
-    """The first row with the needed headings, or else the first that is as wide as the table and mostly filled."""
-    rows = [record.rstrip().split("\t") for record in start]
+def _header_position(start: list[tuple[int, str]], needs: Sequence[str]) -> int:
+    """The first row with the needed headings, or else the first that is mostly filled and is no title."""
+    rows = [record.rstrip().split("\t") for _, record in start]
     wanted = set(map(plain, needs))
-    named = (index for index, row in enumerate(rows) if wanted and wanted <= set(map(plain, row)))
+    for index, row in enumerate(rows):
+        if wanted and wanted <= set(map(plain, row)):
+            return index
     width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    enough = max(filled) / 2
-    wide = (index for index, row in enumerate(rows) if len(row) >= width and filled[index] > enough)
-    return next(chain(named, wide), 0)
+    for index, row in enumerate(rows[:-1]):
+        # A short row that touches the table may be a header that lacks a heading: a row of data must not replace it.
+        touches = len(rows[index + 1]) >= width and start[index + 1][0] == start[index][0] + 1
+        if 2 * filled[index] > max(filled) and (len(row) >= width or touches):
+            return index
+    return 0
 
 
 def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequence[str], separator: str) -> Table:
@@ -226,7 +231,7 @@ def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequenc
         raise InputError(source, "it is empty", "give a table with a header and a row for each sample")
     if max(record.count("\t") for _, record in start) >= MAX_COLUMNS:
         raise InputError(source, f"it has more than {MAX_COLUMNS} columns", "give each sample a row, not a column")
-    position = _header_position([record for _, record in start], needs)
+    position = _header_position(start, needs)
     heading = start[position][1]
     header = tuple(map(_tidy, heading.rstrip().split("\t")))
     most_rows = min(MAX_ROWS, MAX_CELLS // len(header))

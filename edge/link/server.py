@@ -28,7 +28,7 @@ from edge.records.survey import Footprint
 
 HEARTBEAT_S = 1.0
 NOTICE_S = 0.1  # News brings the next heartbeat forward, to no sooner than this after the last.
-PUSHES_PER_S = 5  # A quarter of a 57,600 bit/s radio. Alerts beyond that lead the next page.
+PUSHES_PER_S = 10  # A quarter of a 57,600 bit/s radio. Alerts beyond that lead the next page.
 MAX_FETCHES_PER_S = 500  # 30 MB/s of pages, and a bound on what subscribers can take from the flight's processor.
 QUEUE_MESSAGES = 16  # For each subscriber; what a stalled one loses, it fetches later.
 REDIAL_GRACE_S = 0.5  # A waiting subscriber dials ten times a second, so by now it is here.
@@ -74,9 +74,8 @@ class Server:
         self._subscribers = 0
         self._up_to_date: set[bytes] = set()
         self._has_news = False
-        self._pushes_left = PUSHES_PER_S
         self._opened_s = self._fetched_s = time.monotonic()
-        self._beat_s = self._second_s = -math.inf
+        self._beat_s = self._placed_s = self._allowance_from_s = -math.inf
         self._closing_s = math.inf
         self.thread = threading.Thread(target=self._serve, name="link", daemon=True)
         self.thread.start()
@@ -141,14 +140,23 @@ class Server:
 
     def _send(self, records: list[tuple[Record, bytes]]) -> None:
         assert self._ledger
+        alerts = []
         for record, encoded in records:
-            alert = self._ledger.put(record, encoded)
-            if alert and self._pushes_left:
-                self._pushes_left -= 1
-                self._broadcast(Push(self._ledger.run, [alert]))
+            if alert := self._ledger.put(record, encoded):
+                alerts.append(alert)
             if isinstance(record, Footprint):
                 self._place = self._ledger.entry(key_of(record))
+        if alerts := alerts[: self._take_allowance(len(alerts))]:
+            self._broadcast(Push(self._ledger.run, alerts))
         self._note_news()
+
+    def _take_allowance(self, wanted: int) -> int:
+        """How many alerts may be pushed now. Unused allowance keeps for a second."""
+        now_s = time.monotonic()
+        self._allowance_from_s = max(self._allowance_from_s, now_s - 1)
+        allowed = min(wanted, max(0, round((now_s - self._allowance_from_s) * PUSHES_PER_S)))
+        self._allowance_from_s += allowed / PUSHES_PER_S
+        return allowed
 
     def _end(self, last: bool) -> None:
         assert self._ledger
@@ -162,11 +170,9 @@ class Server:
     def _beat(self) -> None:
         self._beat_s, self._has_news = time.monotonic(), False
         self._broadcast(Heartbeat(self._ledger.run, self._ledger.seq) if self._ledger else Heartbeat("", 0))
-        if self._ledger and self._beat_s >= self._second_s + 1:
-            self._second_s, self._pushes_left = self._beat_s, PUSHES_PER_S
-            if self._place:
-                self._broadcast(Push(self._ledger.run, [self._place]))
-                self._place = None
+        if self._ledger and self._place and self._beat_s >= self._placed_s + HEARTBEAT_S:
+            self._broadcast(Push(self._ledger.run, [self._place]))
+            self._place, self._placed_s = None, self._beat_s
 
     def _broadcast(self, message: Message) -> None:
         self._live.send(pack(message))  # A full queue drops it, and never blocks.

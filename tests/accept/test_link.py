@@ -12,7 +12,6 @@ def test_a_hundred_flights_through_a_bad_radio_end_with_the_aircrafts_map(tmp_pa
     with ThreadPoolExecutor(2) as pool:  # A run mostly waits.
         runs = list(pool.map(lambda seed: chaos.run(tmp_path / str(seed), seed), range(100)))
     wrong = [seed for seed, (_, watched, flown) in enumerate(runs) if watched != flown]
-    print(
-        f"\n{len(runs) - len(wrong)} of {len(runs)} maps equal, through {dict(sum((run[0] for run in runs), Counter()))}"
-    )
+    faults = sum((faults for faults, _, _ in runs), Counter())
+    print(f"\n{len(runs) - len(wrong)} of {len(runs)} maps equal, through {dict(faults)}")
     assert not wrong

@@ -33,7 +33,7 @@ def frames(seed):
 
 
 def fly(address, keys, folder, seed):
-    """Resumes from its journal, and never sends again what it published before it was killed."""
+    """Resumes at the last frame in its journal, so all that came before can reach a station only from there."""
     with Publisher(address, Path(keys)) as publisher:
         done = max((tree.views for tree in publisher.begin(Path(folder), "chaos")), default=1) - 1
         for updates in list(frames(int(seed)))[done:]:
