@@ -1,5 +1,6 @@
 """The files that Cubert's software exports for one shot: X.hdr and X.cue, X.jpg or X_PAN.tiff, and X_highres.hdr."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +11,10 @@ from edge.formats.envi_header import read_header
 
 PAN_ENDINGS = (".jpg", ".jpeg", "_pan.tiff", "_pan.tif", "_pan.png", ".png", ".tiff", ".tif")
 """In order of preference: a JPEG decodes fastest."""
+
+_ENDING = re.compile(
+    rf"({HIGHRES})?({'|'.join(map(re.escape, (*PAN_ENDINGS, *DATA_SUFFIXES)))})(\.hdr)?$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +41,12 @@ def find_shots(folder: Path, names: Iterable[str] | None = None) -> list[Shot]:
 
     shots = []
     for file in sorted(name for key, name in files.items() if key.endswith(".hdr")):
-        stem = name = file[: -len(".hdr")]
+        stem, name = file[: -len(".hdr")], shot_name(file)
         data = first(stem, (suffix for suffix in DATA_SUFFIXES if suffix != ".cub"))
         if stem.lower().endswith(HIGHRES):
-            name = stem[: -len(HIGHRES)]
             data = data or first(name, [".cub"])
             if data is None or first(name, [".hdr", ".cue"]):
                 continue
-        elif Path(stem).suffix.lower() in DATA_SUFFIXES:  # x.dat.hdr
-            name = Path(stem).stem
         shots.append(Shot(name, folder / file, data, first(name, PAN_ENDINGS), first(name, [f"{HIGHRES}.hdr"])))
     return shots
 
@@ -52,3 +54,8 @@ def find_shots(folder: Path, names: Iterable[str] | None = None) -> list[Shot]:
 def shot_time(shot: Shot) -> datetime | None:
     """When the shot was taken, by the camera's clock and with no zone, if its headers say."""
     return read_header(shot.highres_header or shot.header).local_time
+
+
+def shot_name(file: str) -> str:
+    """The shot that a file belongs to, from its name alone."""
+    return _ENDING.sub("", file)

@@ -28,6 +28,7 @@ _MICROMETRES_BELOW = 30.0
 """Cubert's headers say µm over lists of nanometres, so only the magnitude is believed."""
 
 _AXES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
+_KEY_WITHOUT_LETTERS = re.compile(r"[^a-z=;]*=")
 _SHOT_TIME = re.compile(r"date:\s*(\d+)/(\d+)/(\d{4})\W+time:\s*(\d+):(\d+):(\d+)(?:[.,](\d+))?(?: *([ap])m?\b)?")
 
 Fields = Mapping[str, str | list[str]]
@@ -71,7 +72,7 @@ def read_header(path: Path) -> Header:
 def _parse(content: bytes) -> Header:
     fields = _fields(content)
     bands, lines, samples = (_whole(fields, key, least=1) for key in ("bands", "lines", "samples"))
-    interleave = str(fields.get("interleave", ""))
+    interleave = _word(fields.get("interleave", ""))
     if interleave not in _AXES:
         raise ValueError(f"its interleave is {interleave[:20]!r}, not bsq, bil or bip")
     if any(_numbers(fields, key).any() for key in ("major frame offsets", "minor frame offsets", "file compression")):
@@ -102,19 +103,26 @@ def _fields(content: bytes) -> Fields:
     text = content.decode("ascii", "ignore").lower().strip()
     if not text.startswith("envi"):
         raise ValueError('it is not an ENVI header, whose first line is "ENVI"')
+    lines = filter(None, map(str.strip, text.splitlines()[1:]))
+    named = (f"x{line}" if _KEY_WITHOUT_LETTERS.match(line) else line for line in lines)  # It warns of those too.
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "plain.hdr")
-        plain.write_text("\n".join(["ENVI", *filter(None, map(str.strip, text.splitlines()[1:]))]))
+        plain.write_text("\n".join(["ENVI", *named]))
         try:
             return dict(envi.read_envi_header(plain))
         except envi.EnviException as error:
             raise ValueError("a { in it is never closed") from error
 
 
+def _word(value: object) -> str:
+    """A value without the comment that may follow it."""
+    return str(value).partition(";")[0].strip()
+
+
 def _whole(fields: Fields, key: str, *, least: int = 0, default: int | None = None) -> int:
     if key not in fields and default is None:
         raise ValueError(f'it has no "{key}"')
-    text = str(fields.get(key, default)).partition(";")[0].strip()
+    text = _word(fields.get(key, default))
     if not text.isdigit() or len(text) > 18 or int(text) < least:
         raise ValueError(f'its "{key}" is {text[:20]!r}, not a whole number from {least} up')
     return int(text)
