@@ -28,7 +28,7 @@ _MICROMETRES_BELOW = 30.0
 """Cubert's headers say µm over lists of nanometres, so only the magnitude is believed."""
 
 _AXES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
-_KEY_WITHOUT_LETTERS = re.compile(r"[^a-z=;]*=")
+_KEY_WITHOUT_LETTERS = re.compile(r"(?!;)[^a-z=]*=")
 _SHOT_TIME = re.compile(r"date:\s*(\d+)/(\d+)/(\d{4})\W+time:\s*(\d+):(\d+):(\d+)(?:[.,](\d+))?(?: *([ap])m?\b)?")
 
 Fields = Mapping[str, str | list[str]]

@@ -36,6 +36,8 @@ class TrainingRange(Struct, frozen=True):
     """Band by band, the bounds of a spectrum divided by its brightness."""
     brightness: tuple[float, float]
     """The bounds of the mean reflectance over the model's bands."""
+    typical: tuple[float, ...]
+    """The median reflectance, band by band, to which a flight's light can be levelled."""
 
 
 class PatchShape(Struct, frozen=True):
@@ -74,7 +76,8 @@ class ModelCard(Struct, frozen=True, kw_only=True):
         require(len(set(self.classes)) == len(self.classes), "it lists a class twice")
         require({*self.alert_classes, self.healthy} <= {*self.classes, None}, "it names a class that it does not list")
         if seen := self.training_range:
-            require(len(seen.shape_low) == len(seen.shape_high) == width, "its training range has other bands")
+            lengths = {len(seen.shape_low), len(seen.shape_high), len(seen.typical)}
+            require(lengths == {width}, "its training range has other bands")
         for layer in self.layers:
             width = layer.width(width)
         require(not self.layers or width == len(self.classes), "its last layer does not give a score for each class")

@@ -26,7 +26,7 @@ def training_range(spectra: Floats) -> TrainingRange:
     ends = (OUTLIER_SHARE, 1 - OUTLIER_SHARE)
     low, high = np.quantile(shapes, ends, axis=0).tolist()
     darkest, brightest = np.quantile(brightness, ends).tolist()
-    return TrainingRange(tuple(low), tuple(high), (darkest, brightest))
+    return TrainingRange(tuple(low), tuple(high), (darkest, brightest), tuple(np.median(spectra, axis=0).tolist()))
 
 
 def out_of_range(card: ModelCard, spectra: Floats) -> Mask:
