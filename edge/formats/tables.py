@@ -3,10 +3,8 @@
 import csv
 import io
 import math
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -19,16 +17,15 @@ from edge.arrays import Floats
 from edge.errors import InputError
 from edge.formats.cells import number_readings, plain, time_readings
 from edge.formats.files import write_atomically
+from edge.formats.table_layout import find_header, find_separator, rows_with_content
 
 MAX_BYTES = 1 << 30  # A million spectra of 125 bands.
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000  # A field spectrometer has about 2,000 bands.
 MAX_CELLS = 200_000_000
-SEPARATORS = "\t;,|"  # A tie goes to the earlier: commas may be decimal, and the first two never are.
 SAMPLE_ROWS = 100  # Enough to outnumber any title.
 BATCH_ROWS = 500  # Numbers are parsed in bulk; an odd cell sends only its own batch the slow way.
 
-_NO_CONTENT = re.compile(r"[\s\-=_]*|(#|```|sep=)[^\t]*\t*")  # An empty row, a rule or a comment.
 _DECIMAL_COMMA = str.maketrans(",.", ".!")  # A point left in such a number needs a closer look, so it must not parse.
 
 
@@ -147,7 +144,7 @@ def read_table(path: Path, needs: Sequence[str] = ()) -> Table:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             start = list(islice(file, SAMPLE_ROWS))
-            separator = max(SEPARATORS, key=lambda candidate: _rows_that_agree(start, candidate))
+            separator = find_separator(start)
             reader = csv.reader(chain(start, file), delimiter=separator, skipinitialspace=True, strict=True)
             return _tabulate(str(path), ((reader.line_num, row) for row in reader), needs, separator)
     except UnicodeDecodeError as error:
@@ -189,49 +186,14 @@ def _tidy(cell: str) -> str:
     return text[1:] if text.startswith("'") and _is_formula(text) else text
 
 
-def _rows_that_agree(lines: list[str], separator: str) -> int:
-    """How many rows this separator cuts into the same number of cells."""
-    try:
-        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
-    except csv.Error:  # The wrong separator can make a whole row one oversized cell.
-        return 0
-    return max(widths.values(), default=0)
-
-
-def _records(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, str]]:
-    for line, cells in rows:
-        record = "\t".join(cells)
-        if record.count("\t") >= len(cells) or "\n" in record or "\r" in record:
-            record = "\t".join(" ".join(cell.split()) for cell in cells)
-        if not _NO_CONTENT.fullmatch(record):
-            yield line, record
-
-
-def _header_position(start: list[tuple[int, str]], needs: Sequence[str]) -> int:
-    """The first row with the needed headings, or else the first that is mostly filled and is no title."""
-    rows = [record.rstrip().split("\t") for _, record in start]
-    wanted = set(map(plain, needs))
-    for index, row in enumerate(rows):
-        if wanted and wanted <= set(map(plain, row)):
-            return index
-    width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    for index, row in enumerate(rows[:-1]):
-        # A short row that touches the table may be a header that lacks a heading: a row of data must not replace it.
-        touches = len(rows[index + 1]) >= width and start[index + 1][0] == start[index][0] + 1
-        if 2 * filled[index] > max(filled) and (len(row) >= width or touches):
-            return index
-    return 0
-
-
 def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequence[str], separator: str) -> Table:
-    content = _records(rows)
+    content = rows_with_content(rows)
     start = list(islice(content, SAMPLE_ROWS))
     if not start:
         raise InputError(source, "it is empty", "give a table with a header and a row for each sample")
     if max(record.count("\t") for _, record in start) >= MAX_COLUMNS:
         raise InputError(source, f"it has more than {MAX_COLUMNS} columns", "give each sample a row, not a column")
-    position = _header_position(start, needs)
+    position = find_header(start, needs)
     heading = start[position][1]
     header = tuple(map(_tidy, heading.rstrip().split("\t")))
     most_rows = min(MAX_ROWS, MAX_CELLS // len(header))
