@@ -1,0 +1,1 @@
+"""Telemetry sources: a live MAVLink link, and a recorded log."""
