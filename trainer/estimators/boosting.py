@@ -11,7 +11,7 @@ CLEARANCE = 1e-4
 
 
 class BoostedTrees(XGBClassifier):
-    """XGBoost splits exactly at training values, where the aircraft's rounding would pick the side. This clears them."""
+    """XGBoost splits right at training values, where the aircraft's rounding would pick the side. This clears them."""
 
     def fit(self, X: Floats, y: Ints, **options: Any) -> Self:
         super().fit(X - CLEARANCE * X.std(axis=0), y, **options)

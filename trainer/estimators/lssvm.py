@@ -7,8 +7,8 @@ from sklearn.utils import check_random_state
 from edge.arrays import Floats
 from trainer.estimators.radial import RadialClassifier, spread
 
-JITTER = 1e-6
-"""Keeps the system solvable when centres coincide."""
+RIDGE = 0.02
+"""Close centres would otherwise get huge weights that cancel, which single precision cannot follow."""
 
 
 class LeastSquaresSVM(RadialClassifier):
@@ -28,4 +28,4 @@ class LeastSquaresSVM(RadialClassifier):
         self.centres_ = X[check_random_state(self.random_state).permutation(len(X))[: self.max_centres]]
         self.gamma_ = self.gamma / spread(X)
         among_centres = rbf_kernel(self.centres_, gamma=self.gamma_)
-        self._regress(self._features(X), one_hot, among_centres / self.C + JITTER * np.eye(len(among_centres)))
+        self._regress(self._features(X), one_hot, among_centres / self.C + RIDGE * np.eye(len(among_centres)))

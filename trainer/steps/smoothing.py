@@ -11,9 +11,9 @@ from edge.arrays import Array, Floats
 
 
 class SavitzkyGolay(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """SciPy's filter, kept as `matrix_` (bands, bands) so that it folds into the next layer and costs nothing in flight.
+    """SciPy's filter, kept as `matrix_` (bands, bands) so that it folds into the next layer, and is free in flight.
 
-    Seven bands are 28 nm, about the width of the camera's widest band. A spectrum shorter than the window is left alone.
+    Seven bands are 28 nm, about the camera's widest band. A spectrum shorter than the window is left alone.
     """
 
     def __init__(self, window: int = 7, order: int = 2) -> None:

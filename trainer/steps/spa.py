@@ -19,7 +19,7 @@ SIGNIFICANCE = 0.25
 """Of the F-test that asks whether fewer bands are worse: the usual figure for SPA."""
 
 MAX_INDEPENDENT_ROWS = 200
-"""Pixels of one crown are not independent. With this cap, an RMSE within 5% of the best always counts as nearly best."""
+"""Pixels of one crown are not independent. With this cap, an RMSE within 5% of the best counts as nearly best."""
 
 EXHAUSTED = 1e-12
 """A band with less of its variance left than this adds only rounding error."""

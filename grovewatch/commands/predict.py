@@ -1,0 +1,29 @@
+"""`grovewatch predict`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from grovewatch.extras import require
+from grovewatch.options import Overwrite
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="M", help="A model that `grovewatch train` wrote.")],
+    source: Annotated[Path, Argument(metavar="TABLE|PATCHES.npz", help="Spectra (CSV, TSV, xlsx) or patches.")],
+    out: Annotated[Path, Option(metavar="FILE.csv", help="Gets a row for each row or patch, in order.")],
+    scale: Annotated[float | None, Option(min=1e-6, help="The value that stands for a reflectance of 1.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Apply a model to a table of spectra or to patches."""
+    from edge.formats.model import read_model
+    from trainer.destinations import prepare_outputs
+    from trainer.predict import describe, predict_file, write_predictions
+
+    if source.suffix.lower().startswith(".xls"):
+        require("train")
+    prepare_outputs((out,), (model, source), overwrite=overwrite)
+    predictions = predict_file(read_model(model), source, scale)
+    write_predictions(out, predictions)
+    print(*describe(predictions), f"Open {out} for each row's answer.", sep="\n")

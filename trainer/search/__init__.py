@@ -1,0 +1,1 @@
+"""Choosing a model and its threshold, and measuring that choice on trees that took no part in it."""
