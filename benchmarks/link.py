@@ -4,6 +4,7 @@ import multiprocessing
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -67,11 +68,14 @@ def join_late_s(address: str, keys: Path, count: int) -> float:
 
 def late_joiner_s(folder: Path, count: int) -> float:
     address = free_address()
-    with multiprocessing.get_context("spawn").Pool(1) as station, Publisher(address, folder / "keys") as publisher:
+    station = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with station, Publisher(address, folder / "keys") as publisher:
         publisher.begin(folder / f"late-{count}", "benchmark")
         publisher.publish(map(tree, range(count)))
         publisher.end()
-        return float(np.median([station.apply(join_late_s, (address, folder / "keys", count)) for _ in range(5)]))
+        return float(
+            np.median([station.submit(join_late_s, address, folder / "keys", count).result() for _ in range(5)])
+        )
 
 
 def publishing_us(folder: Path) -> tuple[float, float]:

@@ -219,6 +219,4 @@ def _listen(listener: zmq.Socket[bytes], endpoint: str, address: Address, keys: 
             remedy = f"stop the program that has it, or choose another; the link takes {address.port} and the next"
             raise InputError(endpoint, "the port is in use", remedy) from error
         remedy = "give one of this machine's addresses, or 0.0.0.0, and a port above 1023"
-        raise InputError(
-            endpoint, f"cannot listen there ({str(error.strerror).partition(' (')[0].lower()})", remedy
-        ) from error
+        raise InputError(endpoint, f"cannot listen there ({zmq.strerror(error.errno or 0)})", remedy) from error
