@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.formats.mavlink.vehicle import SANE_UTC_S
-from edge.formats.tlog import read_tlog
+from edge.formats.tlog import GIVE_A_LOG, read_tlog
 from edge.records.telemetry import Attitude, GimbalAttitude, Position, Sample
 
 MAX_BYTES = 512 << 20  # Ten hours of a busy link take 250 MB.
@@ -21,11 +20,10 @@ def describe_log(path: Path) -> dict[str, object]:
     samples, facts = _read(path)
     positions = [sample for sample in samples if isinstance(sample, Position)]
     first, last = positions[0], positions[-1]
-    dated = first.time_s < SANE_UTC_S[1]
     return {
         "positions": len(positions),
         "max_height_m": max(position.height_m for position in positions),
-        "start": datetime.fromtimestamp(first.time_s, UTC).isoformat(timespec="seconds") if dated else None,
+        "start": datetime.fromtimestamp(first.time_s, UTC).isoformat(timespec="seconds"),
         "duration_s": round(last.time_s - first.time_s, 1),
         "lat": first.lat,
         "lon": first.lon,
@@ -40,7 +38,7 @@ def _read(path: Path) -> tuple[list[Sample], dict[str, object]]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, f"it is larger than {MAX_BYTES >> 20} MB", "give the log of one flight")
     if not path.is_file():
-        raise InputError(path, "it is not a file", "give a ground station's .tlog or an ArduPilot .bin")
+        raise InputError(path, "it is not a file", GIVE_A_LOG)
     with path.open("rb") as file:
         is_dataflash = file.read(len(DATAFLASH_START)) == DATAFLASH_START
     if is_dataflash:

@@ -4,15 +4,18 @@ Records are found by their packets' checksums, so a torn one costs only itself, 
 """
 
 import struct
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.formats.mavlink.packets import Framer
+from edge.formats.mavlink.packets import Framer, Packet
 from edge.formats.mavlink.tracker import WANTED, Tracker
+from edge.formats.mavlink.vehicle import SANE_UTC_S
 from edge.records.telemetry import Sample
 
 STAMP = struct.Struct(">Q")
+GIVE_A_LOG = "give a ground station's .tlog or an ArduPilot .bin"
 CHUNK_BYTES = 1 << 16
 MAX_FALSE_STARTS = 100_000
 """Beyond this, and more of them than of packets, it is some other kind of file."""
@@ -26,25 +29,18 @@ def stamp(time_s: float) -> tuple[bytes, float]:
 
 def read_tlog(path: Path) -> tuple[list[Sample], dict[str, object]]:
     """The aircraft's samples in time order, and what else the log shows."""
-    framer, tracker, count = Framer(STAMP.size), Tracker(), 0
+    tracker, count = Tracker(), 0
     take, read_stamp = tracker.take, STAMP.unpack_from
-    with path.open("rb") as file:
-        while framer.false_starts <= max(MAX_FALSE_STARTS, count):
-            chunk = file.read(CHUNK_BYTES)
-            packets = framer.feed(chunk, last=not chunk)
-            count += len(packets)
-            for message_id, source, payload, record in packets:
-                if message_id in WANTED:
-                    take(read_stamp(record)[0] / 1e6, message_id, source, payload)
-            if not chunk:
-                break
-        else:
-            count = 0
+    for packets in _packets(path):
+        for message_id, source, payload, record in packets:
+            # No checksum covers a stamp. One in the past may be true: not every recorder knows the date.
+            if message_id in WANTED and (arrival_s := read_stamp(record)[0] / 1e6) < SANE_UTC_S[1]:
+                take(arrival_s, message_id, source, payload)
+                count += 1
     if not count:
-        remedy = "give a ground station's .tlog or an ArduPilot .bin"
-        raise InputError(path, "it is not a telemetry log, or is damaged throughout", remedy)
+        raise _not_a_log(path)
     samples = sorted(tracker.drain(last=True), key=attrgetter("time_s"))
-    facts: dict[str, object] = {"packets": count}
+    facts: dict[str, object] = {}
     if vehicle := tracker.vehicle:
         facts |= {
             "system": vehicle.source[0],
@@ -54,3 +50,19 @@ def read_tlog(path: Path) -> tuple[list[Sample], dict[str, object]]:
             "positions_frozen": vehicle.guard.withheld,
         }
     return samples, facts
+
+
+def _packets(path: Path) -> Iterator[list[Packet]]:
+    framer, count = Framer(STAMP.size), 0
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            packets = framer.feed(chunk)
+            count += len(packets)
+            if framer.false_starts > max(MAX_FALSE_STARTS, count):
+                raise _not_a_log(path)
+            yield packets
+    yield framer.feed(b"", last=True)
+
+
+def _not_a_log(path: Path) -> InputError:
+    return InputError(path, "it is not a telemetry log, or is damaged throughout", GIVE_A_LOG)

@@ -47,7 +47,7 @@ class Vehicle:
         self.source = source
         self.clock = BootClock()
         self.guard = FreezeGuard()
-        self.positions_heard = self.attitudes_heard = self.gimbals_heard = self.without_fix = 0
+        self.without_fix = 0
         self.fix: Position | None = None
         """The last position heard, frozen or not; None if it had no fix."""
         self.satellites: int | None = None
@@ -67,7 +67,6 @@ class Vehicle:
         if boot_ms and fields == self._last_position:  # The same packet, by a second route.
             return
         self._last_position = fields
-        self.positions_heard += 1
         time_s = self.clock.time_s(POSITION, boot_ms, arrival_s)
         lat, lon, height_m = lat / 1e7, lon / 1e7, relative_alt / self._units_per_m
         heard_s, accuracy, rtk = self._receiver
@@ -84,7 +83,6 @@ class Vehicle:
         if (boot_ms and fields == self._last_attitude) or not math.isfinite(roll_rad + pitch_rad + yaw_rad):
             return
         self._last_attitude = fields
-        self.attitudes_heard += 1
         self._attitude = Attitude(self.clock.time_s(ATTITUDE, boot_ms, arrival_s), roll_rad, pitch_rad, yaw_rad)
         self._samples.append(self._attitude)
 
@@ -106,7 +104,6 @@ class Vehicle:
         norm = math.hypot(w, x, y, z)
         if self._gimbal != (source, device) or failures or not 0.9 < norm < 1.1:
             return
-        self.gimbals_heard += 1
         time_s = self._gimbal_clock.time_s(GIMBAL, boot_ms, arrival_s)
         if _yaw_is_from_north(flags):
             turn_rad = 0.0
