@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from edge.formats.tlog import stamp
 from edge.records.telemetry import Attitude, GimbalAttitude, Position, Sample
 
 Dialect = Literal["ardupilot", "rosettadrone", "dji2mav"]
@@ -128,4 +129,4 @@ def tlog_records(samples: Iterable[Sample], start_s: float, mean_delay_s: float,
     for sample in samples:
         arrived_s = max(arrived_s, sample.time_s + mean_delay_s * (0.15 + 0.85 * random.exponential()))
         for packet in autopilot.packets(sample):
-            yield round(1e6 * arrived_s).to_bytes(8, "big") + packet
+            yield stamp(arrived_s)[0] + packet

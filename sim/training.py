@@ -14,6 +14,7 @@ from sim.scenario import Scenario
 from sim.scene import FACING_NORTH, Scene, View
 from sim.spectra import WAVELENGTHS_NM
 
+TRAINING_NAME = "training.csv"
 ROWS, TREES_PER_ROW, DISEASED_SHARE = 10, 20, 0.28
 PIXELS_PER_TREE = 10
 BANDS = 125

@@ -9,6 +9,7 @@ from edge.arrays import Floats, Ints, Mask
 from edge.errors import InputError
 from edge.formats.tables import read_table, write_csv
 
+TRUTH_NAME = "truth.csv"
 NUMBERS = ("row", "tree", "radius_m", "sick_fraction", "lon", "lat")
 BIAS = ("gnss_bias_north_m", "gnss_bias_east_m")
 
