@@ -67,6 +67,10 @@ def read_patches(path: Path, *, labelled: bool = True) -> Patches:
 
 
 def write_patches(path: Path, patches: Patches) -> None:
+    write_atomically(path, patches_bytes(patches))
+
+
+def patches_bytes(patches: Patches) -> bytes:
     """A band that is NaN throughout is written as 0. Any other NaN blanks its whole pixel."""
     masked = np.isnan(patches.reflectance)
     blank = masked[..., ~masked.all(axis=(0, 1, 2))].any(axis=3, keepdims=True)
@@ -80,7 +84,7 @@ def write_patches(path: Path, patches: Patches) -> None:
     }
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, **{name: np.asarray(a) for name, a in arrays.items() if a is not None})
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
 def describe_patches(path: Path) -> dict[str, object]:
