@@ -16,6 +16,7 @@ from msgspec import Meta, Struct
 
 from edge.arrays import Array, Floats
 from edge.errors import InputError
+from edge.formats.envi_header import MAX_BANDS
 from edge.formats.model_layers import Layer, require
 
 FORMAT_VERSION = 1
@@ -24,6 +25,9 @@ INPUT, PROBABILITIES, CODE = "reflectance", "probabilities", "code"
 
 MAX_MODEL_BYTES = 512 * 2**20
 """A 3D ResNet-18, the largest that the trainer makes, is 130 MB."""
+
+MAX_PATCH_VALUES = 2**24
+"""Fifty times a patch of 50×50 with every band."""
 
 RETRAIN = "give a model that `grovewatch train` wrote"
 
@@ -41,8 +45,8 @@ class TrainingRange(Struct, frozen=True):
 
 
 class PatchShape(Struct, frozen=True):
-    lines: Annotated[int, Meta(ge=1, le=1024)]
-    samples: Annotated[int, Meta(ge=1, le=1024)]
+    lines: Annotated[int, Meta(ge=1)]
+    samples: Annotated[int, Meta(ge=1)]
     pixel_m: Annotated[float, Meta(gt=0)] | None = None
     """The ground size of the training pixels, where known."""
 
@@ -72,7 +76,10 @@ class ModelCard(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         width = len(self.wavelengths_nm)
-        require(width, "it lists no wavelengths")
+        require(0 < width <= MAX_BANDS, f"it lists no wavelengths, or more than {MAX_BANDS}")
+        if self.patch:
+            values = self.patch.lines * self.patch.samples * width
+            require(values <= MAX_PATCH_VALUES, f"its patch is larger than {MAX_PATCH_VALUES:,} values")
         require(len(set(self.classes)) == len(self.classes), "it lists a class twice")
         require({*self.alert_classes, self.healthy} <= {*self.classes, None}, "it names a class that it does not list")
         if seen := self.training_range:

@@ -29,16 +29,6 @@ class Brightness(_Layer, frozen=True):
         return inputs
 
 
-class Log(_Layer, frozen=True):
-    """log(max(x, floor))"""
-
-    floor: float = 1e-3
-
-    def width(self, inputs: int) -> int:
-        require(self.floor > 0, "a logarithm's floor is not positive")
-        return inputs
-
-
 class Ratios(_Layer, frozen=True):
     """Vegetation indices: n d / (d² + softening²), which is n / d but stays finite where d is 0.
 
@@ -122,7 +112,7 @@ class Trees(_Layer, frozen=True):
         return np.asarray(below[self.roots])
 
 
-Layer = Brightness | Log | Ratios | Dense | Rbf | Trees
+Layer = Brightness | Ratios | Dense | Rbf | Trees
 
 
 def require(holds: object, fault: str) -> None:

@@ -24,14 +24,14 @@ MIN_USABLE_SHARE = 0.5
 
 RETAKE = "take the dark and white references with the same camera and settings as the cubes"
 
-Operands = tuple[Array, Floats, Floats, float]
+Operands = tuple[Array, Array, Floats, float]
 """(counts, dark, gain, saturation), as `edge.pipeline.counts` takes them."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _References:
     white: Cube
-    dark: Floats
+    dark: Array
     gain: Floats
     """Both (bands, pixels), or (bands, samples) where the references are one line."""
 
@@ -60,7 +60,9 @@ class Calibration:
             cause = f"{1 - usable.mean():.0%} of this white reference is saturated or no brighter than the dark one"
             raise InputError(white.source, cause, "check that the two are not swapped, or take them again")
         gain = np.divide(np.float32(panel_reflectance), span, out=np.full_like(span, np.nan), where=usable)
-        offset = np.broadcast_to(dark.values, span.shape).astype(np.float32, order="C")
+        # Large frames are bound by the memory's speed, so whole counts stay at two bytes.
+        compact = np.uint16 if dark.values.dtype == np.uint16 else np.float32
+        offset = np.broadcast_to(dark.values, span.shape).astype(compact, order="C")
         shaped = Cube(np.broadcast_to(0, span.shape), white.wavelengths_nm, *_settings(white, dark), white.source)
         references = _References(shaped, offset.reshape(len(span), -1), gain.reshape(len(span), -1))
         return cls(references, None, float(saturation))
@@ -134,11 +136,11 @@ def _check_fit(cube: Cube, white: Cube, *, one_line: bool) -> None:
 
 
 @lru_cache(maxsize=4)
-def _plain_scale(scale: float, dtype: np.dtype[np.integer]) -> tuple[Floats, Floats, float]:
+def _plain_scale(scale: float, dtype: np.dtype[np.integer]) -> tuple[Array, Floats, float]:
     """A dark of 0 and one gain, long enough to vectorise. An export that clips does so at its type's largest value."""
     period = (1, 1024)
     saturation = float(np.iinfo(dtype).max) if dtype.kind in "iu" else np.inf
-    return np.zeros(period, np.float32), np.full(period, 1 / scale, np.float32), saturation
+    return np.zeros(period, np.uint16), np.full(period, 1 / scale, np.float32), saturation
 
 
 def _indices(chosen: Sequence[int] | Ints | None, count: int) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from edge.formats.model import Model, ModelCard, card_to_metadata
-from edge.formats.model_layers import Brightness, Dense, Log, Ratios, Rbf
+from edge.formats.model_layers import Brightness, Dense, Ratios, Rbf
 from edge.records.frame import Cube
 
 CAMERA_NM = 450.0 + 4 * np.arange(138)
@@ -15,16 +15,16 @@ TWO_BAND_LR = Dense(np.array([[0.0, 0.0], [60.0, -5.0]]), np.array([0.0, -7.0]))
 
 
 def make_model(layers=(TWO_BAND_LR,), wavelengths_nm=(698, 762), classes=("healthy", "sick"), **card):
-    """Keywords override the card; `with_kernel=False` leaves the layers out of it."""
+    """Keywords override the card; `with_kernel=False` leaves the layers out. A patch model takes the mean."""
     described = tuple(layers) if card.pop("with_kernel", True) else ()
     fields = {"kind": "lr", "healthy": classes[0], "alert_classes": tuple(classes[1:]), "layers": described} | card
     card = ModelCard(wavelengths_nm=tuple(map(float, wavelengths_nm)), classes=tuple(classes), **fields)
-    proto = _graph(layers, len(wavelengths_nm), len(classes))
+    proto = _graph(layers, len(wavelengths_nm), len(classes), card.patch)
     helper.set_model_props(proto, card_to_metadata(card))
     return Model(card, proto.SerializeToString())
 
 
-def _graph(layers, bands, classes):
+def _graph(layers, bands, classes, patch):
     nodes, constants = [], []
 
     def op(kind, *inputs, **attributes):
@@ -37,12 +37,12 @@ def _graph(layers, bands, classes):
         return nodes[-1].output[0]
 
     x = op("Cast", "reflectance", to=TensorProto.DOUBLE)
+    if patch:
+        x = op("ReduceMean", x, axes=[1, 2], keepdims=0)
     for layer in layers:
         match layer:
             case Brightness():
                 x = op("Div", x, op("Max", op("ReduceMean", x, axes=[1]), layer.floor))
-            case Log():
-                x = op("Log", op("Max", x, layer.floor))
             case Ratios():
                 above, below = op("MatMul", x, layer.numerators.T), op("MatMul", x, layer.denominators.T)
                 x = op("Div", op("Mul", above, below), op("Add", op("Mul", below, below), layer.softening**2))
@@ -53,7 +53,7 @@ def _graph(layers, bands, classes):
                 squares = op("Add", op("ReduceSumSquare", x, axes=[1]), (layer.centres**2).sum(axis=1))
                 x = op("Exp", op("Mul", op("Sub", squares, op("MatMul", x, 2 * layer.centres.T)), -layer.gamma))
     nodes.append(helper.make_node("Cast", [op("Softmax", x)], ["probabilities"], to=TensorProto.FLOAT))
-    given = helper.make_tensor_value_info("reflectance", TensorProto.FLOAT, [None, bands])
+    given = helper.make_tensor_value_info("reflectance", TensorProto.FLOAT, [None, *[None, None] * bool(patch), bands])
     answer = helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, [None, classes])
     graph = helper.make_graph(nodes, "made", [given], [answer], constants)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)

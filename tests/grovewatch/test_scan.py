@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edge.formats.envi import read_cube, write_cube
+from edge.formats.model import PatchShape
 from edge.formats.model_layers import Dense
 from edge.pipeline.scoring import training_range
 from tests.edge.made_models import make_model, orchard, photograph
@@ -53,6 +54,17 @@ def test_more_than_two_classes_get_a_class_map(scan, folder):
     assert summary["class_pixels"] == {"healthy": 64, "sick": 32, "土": 96}
     classes = read_cube(folder / "out/classes.hdr").values[0]
     assert [classes[-1, 0], classes[0, 0], classes[0, -1]] == [1, 2, 3]
+
+
+def test_a_patch_model_draws_a_class_map_unless_its_pixels_are_another_size(scan, folder):
+    (folder / "m.onnx").write_bytes(make_model(with_kernel=False, patch=PatchShape(3, 3, pixel_m=0.35)).graph)
+    assert "0.35 m" in scan("--pixel-m", "0.05", status=2).stderr
+    scan("--pixel-m", "0.33")
+    classes = read_cube(folder / "out/classes.hdr").values[0]
+    assert [classes[-1, 0], classes[0, 0], classes[0, -1]] == [1, 2, 0]
+    (folder / "m.onnx").write_bytes(make_model().graph)
+    scan("--overwrite")
+    assert not (folder / "out/classes.hdr").exists()
 
 
 def test_a_cube_unlike_the_training_set_is_not_to_be_trusted(scan, folder):

@@ -8,8 +8,8 @@ import numpy as np
 
 from edge.arrays import Array, Floats, Ints, Mask
 from edge.compiled import compiled
-from edge.pipeline.counts import MASKED, add_band
-from edge.pipeline.scoring.steps import run, sigmoid
+from edge.pipeline.counts import MASKED, add_band, band_run, reflectance_at
+from edge.pipeline.scoring.steps import ONE, run, sigmoid
 
 MIN_NDVI = np.float32(0.4)
 """Soil, roads and panels lie below 0.3 and yellowed leaves above 0.5. Grass passes too: crowns are found elsewhere."""
@@ -17,55 +17,58 @@ MIN_NDVI = np.float32(0.4)
 MIN_NEAR_INFRARED = np.float32(0.08)
 """Sunlit leaves reflect 0.3 or more. Below this is water or deep shade, where NDVI is noise."""
 
-_LOGISTIC_BLOCK = 4096
 _LARGEST = np.float32(1e6)
 """No reflectance is this large. Unlike a test for NaN, a comparison with it also catches infinity."""
 
 
 @compiled
+def _is_canopy(red: np.float32, infrared: np.float32, light: np.float32) -> np.bool_:
+    return (infrared - red > MIN_NDVI * (infrared + red)) & (infrared > MIN_NEAR_INFRARED * light)
+
+
+@compiled
 def find_canopy(
-    counts: Array, dark: Floats, gain: Floats, saturation: float, canopy: Ints, light: Floats, start: int, size: int
+    counts: Array, dark: Array, gain: Floats, saturation: float, canopy: Ints, light: Floats, start: int, size: int
 ) -> Mask:
     """(size,) which pixels from `start` on are sunlit leaves."""
     red, infrared = np.zeros(size, np.float32), np.zeros(size, np.float32)
     add_band(counts, dark, gain, saturation, canopy[0], start, 1.0, red)
     add_band(counts, dark, gain, saturation, canopy[1], start, 1.0, infrared)
-    _relight(red, light, start)
-    _relight(infrared, light, start)
-    found = np.empty(size, np.bool_)
+    found, lights = np.empty(size, np.bool_), light[start:]
     for i in range(size):
-        found[i] = (infrared[i] - red[i] > MIN_NDVI * (infrared[i] + red[i])) & (infrared[i] > MIN_NEAR_INFRARED)
+        found[i] = _is_canopy(red[i], infrared[i], lights[i] if light.size else ONE)
     return found
 
 
 @compiled
 def score_logistic(
-    counts: Array, dark: Floats, gain: Floats, saturation: float,
+    counts: Array, dark: Array, gain: Floats, saturation: float,
     canopy: Ints, bands: Ints, numbers: Floats, light: Floats, where: Mask,
 ) -> Floats:  # fmt: skip
-    """One weighted sum is cheaper to take at every pixel than the canopy is to pick out."""
-    scores = np.empty(counts.shape[1], np.float32)
-    bias = numbers[0]
-    for start in range(0, scores.size, _LOGISTIC_BLOCK):
-        block = scores[start : start + _LOGISTIC_BLOCK]
-        wanted = (
-            where[start:]
-            if where.size
-            else find_canopy(counts, dark, gain, saturation, canopy, light, start, block.size)
-        )
-        block[:] = 0
-        for row, band in enumerate(bands):
-            add_band(counts, dark, gain, saturation, band, start, float(numbers[1 + row]), block)
-        _relight(block, light, start)
+    """The citrus study's model, in one loop: it is cheaper to take at every pixel than the canopy is to pick out.
+
+    `numbers` is the bias, the two bands' weights, and the brightness floor if the model divides by brightness.
+    """
+    scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
+    bias, weight_x, weight_y, floor = numbers[0], numbers[1], numbers[2], numbers[-1]
+    for start in range(0, scores.size, dark.shape[1]):
+        reds, infrareds = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
+        xs, ys = band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
+        block, lights, wheres = scores[start : start + dark.shape[1]], light[start:], where[start:]
         for i in range(block.size):
-            probability = sigmoid(block[i] + bias)
-            block[i] = probability if wanted[i] & (abs(block[i]) < np.inf) else MASKED
+            lit = lights[i] if light.size else ONE
+            canopy_here = _is_canopy(reflectance_at(reds, i, limit), reflectance_at(infrareds, i, limit), lit)
+            x, y = reflectance_at(xs, i, limit), reflectance_at(ys, i, limit)
+            divisor = max((x + y) * np.float32(0.5), floor * lit) if numbers.size > 3 else lit
+            probability = sigmoid((weight_x * x + weight_y * y) / divisor + bias)
+            wanted = (wheres[i] if where.size else canopy_here) & (abs(x) + abs(y) < _LARGEST * lit)
+            block[i] = probability if wanted else MASKED
     return scores
 
 
 @compiled
 def score_program(
-    counts: Array, dark: Floats, gain: Floats, saturation: float,
+    counts: Array, dark: Array, gain: Floats, saturation: float,
     canopy: Ints, bands: Ints, steps: Ints, numbers: Floats, links: Ints, block_size: int, light: Floats, where: Mask,
 ) -> Floats:  # fmt: skip
     """Any program, run on the wanted pixels alone."""
@@ -79,24 +82,16 @@ def score_program(
         if not chosen.size:
             continue
         features, plane = np.empty((bands.size, chosen.size), np.float32), np.empty(size, np.float32)
-        sound = np.ones(chosen.size, np.bool_)
         for row, band in enumerate(bands):
             plane[:] = 0
             add_band(counts, dark, gain, saturation, band, start, 1.0, plane)
-            _relight(plane, light, start)
-            _pick(plane, chosen, features[row], sound)
+            for i in range(chosen.size):
+                features[row, i] = plane[chosen[i]]
+        sound = _relight(features, light[start:], chosen)
         probabilities, block = run(steps, numbers, links, features)[0], scores[start:]
         for i in range(chosen.size):
             block[chosen[i]] = probabilities[i] if sound[i] else MASKED
     return scores
-
-
-@compiled
-def _relight(plane: Floats, light: Floats, start: int) -> None:
-    if light.size:
-        here = light[start:]
-        for i in range(plane.size):
-            plane[i] /= here[i]
 
 
 @compiled
@@ -110,11 +105,15 @@ def _true_indices(mask: Mask) -> Ints:
 
 
 @compiled
-def _pick(plane: Floats, chosen: Ints, picked: Floats, sound: Mask) -> None:
-    """Gather the chosen pixels. A masked one is noted in `sound`, and goes through the program as 0."""
-    for i in range(chosen.size):
-        picked[i] = plane[chosen[i]]
-    for i in range(chosen.size):
-        usable = abs(picked[i]) < _LARGEST
-        sound[i] &= usable
-        picked[i] = picked[i] if usable else np.float32(0)
+def _relight(features: Floats, light: Floats, chosen: Ints) -> Mask:
+    """Divide by the light, and say which pixels are masked in no band. The rest go through the program as 0."""
+    factor, sound = np.ones(chosen.size, np.float32), np.ones(chosen.size, np.int32)
+    for i in range(chosen.size if light.size else 0):
+        factor[i] = ONE / light[chosen[i]]
+    for row in range(len(features)):
+        for i in range(chosen.size):
+            value = features[row, i] * factor[i]
+            usable = abs(value) < _LARGEST
+            sound[i] &= usable
+            features[row, i] = value if usable else np.float32(0)
+    return sound.astype(np.bool_)

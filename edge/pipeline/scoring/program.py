@@ -8,11 +8,13 @@ import numpy as np
 
 from edge.arrays import Array, Floats, Ints
 from edge.formats.model import ModelCard
-from edge.formats.model_layers import Brightness, Dense, Layer, Log, Ratios, Rbf, Trees
+from edge.formats.model_layers import Brightness, Dense, Layer, Ratios, Rbf, Trees
 from edge.pipeline.scoring import steps
 from edge.pipeline.scoring.table import Table, tabulate
 
 _ACTIVATIONS = {"relu": steps.RELU, "sigmoid": steps.SIGMOID}
+_NEGLIGIBLE = 1e-10
+"""A component this much weaker than the strongest is float64's rounding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +25,14 @@ class Program:
     numbers: Floats
     links: Ints
 
-    @property
-    def is_logistic(self) -> bool:
-        """Whether it is one weighted sum and a sigmoid, in which case `numbers` is the bias and the weights."""
-        return bool(self.steps[:, 0].tolist() == [steps.DENSE, steps.SIGMOID])
+    def logistic_numbers(self, bands: int) -> Floats | None:
+        """For a logistic regression on two bands, what `kernel.score_logistic` takes."""
+        operations = self.steps[:, 0].tolist()
+        if bands == 2 and operations == [steps.DENSE, steps.SIGMOID]:
+            return self.numbers
+        if bands == 2 and operations == [steps.BRIGHTNESS, steps.DENSE, steps.SIGMOID]:
+            return np.roll(self.numbers, -1)
+        return None
 
 
 class _Step(NamedTuple):
@@ -66,15 +72,22 @@ def _simplified(layers: list[Layer]) -> list[Layer | Table]:
         case [*before, Rbf() as rbf, Dense() as dense] if rbf.centres.shape[1] == 2:
             if table := tabulate(rbf, dense):
                 return [*before, table, Dense(np.eye(len(dense.bias)), np.zeros(len(dense.bias)), dense.activation)]
-    return [*merged]
+    return [part for layer in merged for part in (_factored(layer) if isinstance(layer, Dense) else [layer])]
+
+
+def _factored(layer: Dense) -> list[Dense]:
+    """A wide layer that sees only a few components of its inputs is cheaper as two thin ones."""
+    left, strengths, right = np.linalg.svd(layer.weights.astype(np.float64), full_matrices=False)
+    rank = max(1, int(np.count_nonzero(strengths > _NEGLIGIBLE * strengths[0])))
+    if rank * sum(layer.weights.shape) >= layer.weights.size:
+        return [layer]
+    return [Dense(right[:rank], np.zeros(rank)), Dense((left * strengths)[:, :rank], layer.bias, layer.activation)]
 
 
 def _steps(layer: Layer | Table, outputs: int) -> Iterator[_Step]:
     match layer:
         case Brightness():
             yield _Step(steps.BRIGHTNESS, outputs, [layer.floor])
-        case Log():
-            yield _Step(steps.LOG, outputs, [layer.floor])
         case Ratios():
             yield _Step(steps.DENSE, 2 * outputs, [np.zeros(2 * outputs), layer.numerators, layer.denominators])
             yield _Step(steps.DIVIDE, outputs, [layer.softening])

@@ -37,7 +37,9 @@ class Scorer:
             self._program = build_program(model.card)
             widest = max(len(self.bands), int(self._program.steps[:, 1].max()))
             self._block_size = int(np.clip(BLOCK_FEATURES // widest, 256, 4096))
-            self._route = self._by_logistic if self._program.is_logistic else self._by_program
+            self._route = self._by_program
+            if (numbers := self._program.logistic_numbers(len(self.bands))) is not None:
+                self._route, self._logistic = self._by_logistic, numbers
 
     def score(self, cube: Cube, light: Floats | None = None, where: Mask | None = None) -> Floats:
         """(lines, samples) float32 alert probability, NaN where masked or not canopy.
@@ -60,7 +62,7 @@ class Scorer:
         self.bands, self._wavelengths_nm = bands, cube.wavelengths_nm
 
     def _by_logistic(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
-        return kernel.score_logistic(*operands, self._canopy, self.bands, self._program.numbers, light, where)
+        return kernel.score_logistic(*operands, self._canopy, self.bands, self._logistic, light, where)
 
     def _by_program(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
         steps, numbers, links = self._program.steps, self._program.numbers, self._program.links

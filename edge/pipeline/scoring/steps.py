@@ -9,7 +9,7 @@ import numpy as np
 from edge.arrays import Floats, Ints
 from edge.compiled import compiled
 
-BRIGHTNESS, LOG, DIVIDE, DENSE, RELU, SIGMOID, RBF, TABLE, TREES, ALERT_SHARE = range(10)
+BRIGHTNESS, DIVIDE, DENSE, RELU, SIGMOID, RBF, TABLE, TREES, ALERT_SHARE = range(9)
 
 ONE = np.float32(1)
 _EXP_LIMIT = np.float32(60)
@@ -55,21 +55,14 @@ def run(steps: Ints, numbers: Floats, links: Ints, x: Floats) -> Floats:
         elif operation == ALERT_SHARE:
             x = _alert_share(x, arguments)
         else:
-            _each(x.reshape(x.size), operation, arguments)
+            _activate(x.reshape(x.size), operation)
     return x
 
 
 @compiled
-def _each(x: Floats, operation: int, arguments: Floats) -> None:
-    if operation == SIGMOID:
-        for i in range(x.size):
-            x[i] = sigmoid(x[i])
-    elif operation == RELU:
-        for i in range(x.size):
-            x[i] = max(x[i], np.float32(0))
-    else:
-        for i in range(x.size):
-            x[i] = np.log(max(x[i], arguments[0]))
+def _activate(x: Floats, operation: int) -> None:
+    for i in range(x.size):
+        x[i] = sigmoid(x[i]) if operation == SIGMOID else max(x[i], np.float32(0))
 
 
 @compiled

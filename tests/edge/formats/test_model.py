@@ -1,4 +1,6 @@
 import json
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import onnx
@@ -8,14 +10,14 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.formats.model import CARD_KEY, MAX_MODEL_BYTES, Model, card_from_metadata, card_to_metadata, read_model
-from edge.formats.model_layers import Brightness, Dense, Log, Ratios, Rbf
+from edge.formats.model_layers import Brightness, Dense, Layer, Ratios, Rbf
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.scoring import make_scorer
 from edge.records.frame import Cube
 from tests.edge.made_models import CAMERA_NM, make_model, orchard
 
 EYE = np.eye(2)
-CHAIN = (Brightness(), Log(), Ratios(EYE, EYE + 1), Rbf(EYE, 0.5), Dense(EYE, np.ones(2), "relu"))
+CHAIN = (Brightness(), Ratios(EYE, EYE + 1), Rbf(EYE, 0.5), Dense(EYE, np.ones(2), "relu"))
 STUMP = {"type": "trees", "roots": [0], "outputs": [1], "feature": [0, 0, 0], "value": [0.1, -1.0, 1.0]}
 STUMP |= {"left": [1, -1, -1], "right": [2, -1, -1], "bias": [0.0, 0.0]}
 
@@ -40,10 +42,21 @@ def test_a_model_comes_back_as_it_was_written(tmp_path):
     assert model.run(np.array([[0.1, 0.4]])).sum() == pytest.approx(1)
 
 
+def test_the_stored_model_of_format_1_opens_and_scores_as_it_did():
+    model = read_model(Path(__file__).parents[2] / "samples/model-1.onnx")
+    assert {type(layer) for layer in model.card.layers} == set(get_args(Layer))
+    cube = Cube(orchard().astype(np.float32), CAMERA_NM, 1.0)
+    scorer = make_scorer(model, Calibration.of_reflectance(), cube)
+    expected = [0.95257, 0.11920]  # yellowed, then green
+    np.testing.assert_allclose(scorer.score(cube)[[0, -1], 0], expected, atol=1e-5)
+    np.testing.assert_allclose(model.run(cube.values[scorer.bands][:, [0, -1], 0].T)[:, 1], expected, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"version": 2, "layers": "new"}, "format version 2"),
+        ({"patch": {"lines": 9999, "samples": 9999}}, "larger than"),
         ({"threshold": 7}, "threshold"),
         ({"alert_classes": ["other"]}, "names a class"),
         ({"wavelengths_nm": [698, 762, 800]}, "given 3 inputs"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.formats.model import Model, ModelCard
-from edge.formats.model_layers import Brightness, Dense, Log, Ratios, Rbf, Trees
+from edge.formats.model_layers import Brightness, Dense, Ratios, Rbf, Trees
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.scoring import canopy_mask, make_scorer, steps
 from edge.pipeline.scoring.program import build_program
@@ -29,12 +29,16 @@ def radial(inputs, classes, gamma=0.5):
 
 KINDS = {
     "logistic": (TWO_BAND_LR,),
+    "logistic on shape": (Brightness(), dense(2, 2, spread=3)),
     "logistic on many bands": (dense(6, 6), dense(2, 6)),
     "three classes": (dense(3, 6, spread=4),),
     "brightness": (Brightness(), dense(2, 6)),
-    "logarithm": (Log(), dense(2, 6, spread=0.3)),
     "indices": (Ratios(RANDOM.normal(size=(4, 6)), RANDOM.random((4, 6))), dense(3, 4)),
     "network": (dense(16, 6, "relu"), dense(8, 16, "sigmoid"), dense(2, 8)),
+    "network of low rank": (
+        Dense(RANDOM.normal(size=(16, 2)) @ RANDOM.normal(size=(2, 6)), np.ones(16), "sigmoid"),
+        dense(2, 16),
+    ),
     "radial": radial(6, 2),
     "radial, three classes": radial(6, 3),
     "table": radial(2, 2),
@@ -45,7 +49,7 @@ KINDS = {
 
 def model_of(kind, **card):
     layers = KINDS[kind]
-    two_bands = kind == "logistic" or "table" in kind
+    two_bands = kind in ("logistic", "logistic on shape") or "table" in kind
     classes = ("healthy", "sick", "starved")[: len(layers[-1].bias)]
     return make_model(layers, (698, 762) if two_bands else SIX_NM, classes, **card)
 
@@ -56,7 +60,7 @@ def scene():
     return raw, Calibration.from_references(dark, white, 0.99)
 
 
-@pytest.fixture(params=["logistic", "brightness", "table", "graph"])
+@pytest.fixture(params=["logistic", "logistic on shape", "brightness", "table", "graph"])
 def model(request):
     """One model for each way through the scorer."""
     return make_model(with_kernel=False) if request.param == "graph" else model_of(request.param)
