@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
 import numpy as np
 from pyproj import Geod
@@ -81,7 +80,7 @@ class SimulatedFlight:
         smear = random.uniform(*SMEAR_WIDTHS) * np.array([np.cos(direction), np.sin(direction)])
         light = 1 + scenario.light_drift * (number + 1) / len(self)
         shot = (self.view(number), since_s, light, smear if number in self.blurred else None, random)
-        zone_s = timedelta(hours=scenario.utc_offset_h if scenario.export else 0).total_seconds()
+        zone_s = 3600 * scenario.utc_offset_h if scenario.export else 0.0
         return Frame(
             name=f"Auto{number:03d}",
             time_s=self._first_s + since_s + scenario.clock_error_s + zone_s,
@@ -145,7 +144,7 @@ class SimulatedFlight:
         return np.asarray(times[above_ground_m > min(FIRST_SHOT_M, 0.6 * self.scenario.height_m)])
 
     def _steps(self, numbers: Ints) -> Ints:
-        return np.rint(self._shots_s[numbers] / STEP_S).astype(int)
+        return np.asarray(np.rint(self._shots_s[numbers] / STEP_S).astype(int))
 
     def _surveying(self) -> Ints:
         heights_m = self._track[self._steps(np.arange(len(self))), UP]

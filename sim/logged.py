@@ -16,6 +16,7 @@ from sim.track import LEAST_CLEARANCE_M, STEP_S, UP, footprint_m
 
 FORWARD_OVERLAP = 0.75
 FASTEST_CAMERA_HZ = 5.0
+LEAST_POSITIONS_ALOFT = 10
 LONGEST_LOG_S = 4 * 3600
 WIDEST_TRACK_M = 1500.0
 
@@ -26,10 +27,10 @@ def logged_track(scenario: Scenario, log: Sequence[Sample]) -> tuple[Scenario, f
     attitudes = np.array([(s.time_s, s.roll_rad, s.pitch_rad, s.yaw_rad) for s in log if isinstance(s, Attitude)])
     if len(positions) < 2 or len(attitudes) < 2 or np.ptp(positions[:, 0]) > LONGEST_LOG_S:
         raise _unfit("it lacks positions or attitudes, or spans over four hours")
-    if (positions[:, 3] > LEAST_CLEARANCE_M).sum() < 1 / STEP_S:
-        raise _unfit(f"the aircraft does not stay above {LEAST_CLEARANCE_M:.0f} m")
-    height_m = float(np.median(positions[positions[:, 3] > LEAST_CLEARANCE_M, 3]))
     aloft = positions[positions[:, 3] > LEAST_CLEARANCE_M]
+    if len(aloft) < LEAST_POSITIONS_ALOFT:
+        raise _unfit(f"the aircraft does not stay above {LEAST_CLEARANCE_M:.0f} m")
+    height_m = float(np.median(aloft[:, 3]))
     lat, lon = (aloft[:, 1:3].min(0) + aloft[:, 1:3].max(0)) / 2
     centre = (np.full(len(positions), lon), np.full(len(positions), lat))
     bearing_deg, _, distance_m = Geod(ellps="WGS84").inv(*centre, positions[:, 2], positions[:, 1])

@@ -31,7 +31,9 @@ class View:
     def project(self, points_m: Floats) -> Floats:
         """(..., 2) widths right and down from the image's top left corner, for (..., 3) points."""
         top, right, ahead = np.moveaxis((points_m - self.eye_m) @ self.axes.T, -1, 0)
-        return np.stack([right, -top], -1) / (2 * self.half_width * np.maximum(ahead, 0.01))[..., None] + self.centre
+        return np.asarray(
+            np.stack([right, -top], -1) / (2 * self.half_width * np.maximum(ahead, 0.01))[..., None] + self.centre
+        )
 
     def rays(self, size: int) -> Floats:
         """(3, 3): the ray through the first pixel's centre, and its change for a column and for a row."""

@@ -22,7 +22,7 @@ def _bell(centre_nm: float, width_nm: float) -> Floats:
 
 
 def _below(edge_nm: float, width_nm: float) -> Floats:
-    return 1 / (1 + np.exp((WAVELENGTHS_NM - edge_nm) / width_nm))
+    return np.asarray(1 / (1 + np.exp((WAVELENGTHS_NM - edge_nm) / width_nm)))
 
 
 def foliage(chlorophyll: float) -> Floats:
@@ -35,7 +35,7 @@ def foliage(chlorophyll: float) -> Floats:
     carotenoid = 8 * _below(500, 9)
     water = 0.012 + 0.025 * _bell(975, 28)
     absorption = chlorophyll * (pigment + blue) + carotenoid + water
-    return 0.02 + 0.5 * (1 + absorption - np.sqrt(absorption**2 + 2 * absorption))
+    return np.asarray(0.02 + 0.5 * (1 + absorption - np.sqrt(absorption**2 + 2 * absorption)))
 
 
 def leaf_level(chlorophyll: Floats) -> Floats:
@@ -63,4 +63,4 @@ def palette() -> Floats:
 def sensitivity() -> Floats:
     """(bands,) daylight times the sensor's response, from 0 to 1, with oxygen's and water's absorption bands."""
     air = 1 - 0.2 * _bell(762, 5) - 0.35 * _bell(940, 18)
-    return (0.1 + 0.9 * _bell(670, 135)) * air
+    return np.asarray((0.1 + 0.9 * _bell(670, 135)) * air)

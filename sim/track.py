@@ -104,4 +104,4 @@ def _lean(track: Floats) -> Floats:
     velocity = np.gradient(track[:, :UP], STEP_S, axis=0)
     east, north = (np.gradient(velocity, STEP_S, axis=0) + 0.25 * velocity).T / GRAVITY_M_S2
     sin, cos = np.sin(track[:, YAW]), np.cos(track[:, YAW])
-    return np.arctan(np.column_stack([east * cos - north * sin, -(east * sin + north * cos)]))
+    return np.asarray(np.arctan(np.column_stack([east * cos - north * sin, -(east * sin + north * cos)])))
