@@ -15,8 +15,7 @@ from trainer.camera import resample, resampling
 from trainer.labels import listed
 from trainer.samples import is_patches, mean_spectra
 from trainer.tables.bands import read_bands
-from trainer.tables.columns import find_column
-from trainer.tables.labelled import GROUP_NAMES, read_spectra_table
+from trainer.tables.labelled import group_column, read_spectra_table
 
 BATCH_ROWS = 2000
 """An SVM's graph holds a value for every row and support vector at once."""
@@ -59,7 +58,7 @@ def predict_file(model: Model, path: Path, scale: float | None = None) -> Predic
         raise InputError(path, f"{model.source} takes patches, and this is a table", "give it an .npz of patches")
     table = read_spectra_table(path)
     bands = read_bands(table, scale)
-    columns = (table.find("row"), find_column(table, GROUP_NAMES))
+    columns = (table.find("row"), group_column(table))
     identities = {table.header[column]: table.texts(column) for column in columns if column is not None}
     return Predictions(model.card, *_judge(model, bands.reflectance, bands.wavelengths_nm, table.source), identities)
 

@@ -39,6 +39,11 @@ class Samples:
     """Every choice made in reading them, for the user to check."""
     place_noun: str = "line"
 
+    @property
+    def units(self) -> str:
+        """What validation holds out, and alerts are counted in."""
+        return "spectra" if self.groups is None else "trees"
+
     def at(self, wavelengths_nm: Floats) -> "Samples":
         weights = resampling(self.wavelengths_nm, wavelengths_nm)
         return replace(self, spectra=resample(self.spectra, weights), wavelengths_nm=wavelengths_nm)

@@ -6,10 +6,11 @@ from trainer.train import Trained
 
 def outcome(trained: Trained) -> list[str]:
     card, scores = trained.model.card, trained.scores
-    noun = "spectra" if trained.samples.groups is None else "trees"
+    noun = trained.samples.units
     unseen = "on held-out spectra (ungrouped)" if noun == "spectra" else "by spectrum, on trees that it never saw"
+    reading = "" if isinstance(trained.winner.preparation.bands, tuple) else f" ({band_list(card.wavelengths_nm)})"
     lines = [
-        f"Model: {trained.winner}, reading {band_list(card.wavelengths_nm)}.",
+        f"Model: {trained.winner}{reading}.",
         f"Balanced accuracy {unseen}: {scores.by_spectrum.figures['balanced_accuracy']}.",
     ]
     if scores.alerts:

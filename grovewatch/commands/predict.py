@@ -7,13 +7,14 @@ from typer import Argument, Option
 
 from grovewatch.extras import require
 from grovewatch.options import Overwrite
+from grovewatch.references import Scale, check_positive
 
 
 def predict(
     model: Annotated[Path, Argument(metavar="M", help="A model that `grovewatch train` wrote.")],
     source: Annotated[Path, Argument(metavar="TABLE|PATCHES.npz", help="Spectra (CSV, TSV, xlsx) or patches.")],
     out: Annotated[Path, Option(metavar="FILE.csv", help="Gets a row for each row or patch, in order.")],
-    scale: Annotated[float | None, Option(min=1e-6, help="The value that stands for a reflectance of 1.")] = None,
+    scale: Scale = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Apply a model to a table of spectra or to patches."""
@@ -23,6 +24,7 @@ def predict(
 
     if source.suffix.lower().startswith(".xls"):
         require("train")
+    check_positive("--scale", scale)
     prepare_outputs((out,), (model, source), overwrite=overwrite)
     predictions = predict_file(read_model(model), source, scale)
     write_predictions(out, predictions)

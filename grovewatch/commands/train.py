@@ -10,6 +10,7 @@ from edge.errors import InputError
 from grovewatch.extras import require
 from grovewatch.options import Json, Overwrite, Seed
 from grovewatch.progress import progress
+from grovewatch.references import Scale, check_positive
 
 PATCH_KINDS = ("cnn", "hash")
 KINDS = (
@@ -34,7 +35,7 @@ def train(
     ] = None,
     no_alerts: Annotated[bool, Option("--no-alerts", help="Only name classes.")] = False,
     recall: Annotated[float | None, Option(help="The share of sick trees to flag, whatever it costs.")] = None,
-    scale: Annotated[float | None, Option(min=1e-6, help="The value that stands for a reflectance of 1.")] = None,
+    scale: Scale = None,
     full_range: Annotated[bool, Option("--full-range", help="Also use bands that the camera lacks.")] = False,
     loss: Annotated[str | None, Option(metavar="dch|dsh|csq|ce", help="hash: the loss.")] = None,
     network: Annotated[str | None, Option(metavar="small|resnet18", help="hash: the network.")] = None,
@@ -42,7 +43,7 @@ def train(
     weights: Annotated[Path | None, Option(metavar="FILE", help="hash: pretrained weights.")] = None,
     unlabelled: Annotated[Path | None, Option(metavar="PATCHES.npz", help="hash: patches to pretrain on.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="cnn, hash: the most passes over the patches.")] = None,
-    pixel_m: Annotated[float | None, Option(min=1e-6, help="cnn, hash: the ground size of a pixel.")] = None,
+    pixel_m: Annotated[float | None, Option(help="cnn, hash: the ground size of a pixel.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     json: Json = False,
@@ -70,6 +71,10 @@ def train(
     for name, value in (spectral | {"full_range": full_range or None} if by_network else deep).items():
         if value is not None:
             raise InputError(f"--{name.replace('_', '-')}", "this kind of model has no such option", "leave it out")
+    check_positive("--scale", scale)
+    check_positive("--pixel-m", pixel_m)
+    if is_patches(source) and (label or group or scale):
+        raise InputError(source, "patches carry their own labels, groups and scale", "leave out those options")
     prepare_outputs((out, report), (source,), overwrite=overwrite)
 
     options = Options(

@@ -92,8 +92,8 @@ def band_selection(trained: Trained) -> Iterator[Block]:
     )
 
 
-def tree_scores(trained: Trained, noun: str) -> Picture:
-    problem, threshold = trained.problem, trained.model.card.threshold
+def tree_scores(trained: Trained) -> Picture:
+    problem, threshold, noun = trained.problem, trained.model.card.threshold, trained.samples.units
     sick = problem.roles.alerts[problem.truth[problem.first_rows]]
 
     def draw(axes: Axes) -> None:

@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from scipy.stats import beta
+
 from edge.pipeline.pooling import WORST_SHARE
+from trainer.labels import listed
+from trainer.metrics import Assessment
 from trainer.report import evidence
 from trainer.report.assessments import confusion_grid, figures_grid, roc_plot
 from trainer.report.page import Beside, Block, Caution, Grid, Heading, write_page
@@ -23,6 +27,7 @@ def write_report(path: Path, trained: Trained) -> None:
     blocks: list[Block] = [
         *outcome(trained),
         *map(Caution, trained.cautions),
+        *(_alerts(trained, trained.scores.alerts) if trained.scores.alerts else ()),
         *_quality(trained),
         *_comparison(trained),
         Heading("The spectra"),
@@ -36,38 +41,51 @@ def write_report(path: Path, trained: Trained) -> None:
     write_page(path, f"A model from {Path(trained.samples.source).name}", blocks)
 
 
+def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
+    many, threshold = trained.samples.units, trained.model.card.threshold
+    (quiet, false), (missed, found) = alerts.confusion
+    recall = alerts.figures["recall"]
+    fewest, most = beta.ppf((0.025, 0.975), false + 0.5, quiet + 0.5)
+    yield Heading("Alerts")
+    yield (
+        f"A tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert probability of"
+        f" {threshold:.2f} or more. In a block like this one, of 1,000 trees with 50 sick, expect it to find"
+        f" {50 * recall.low:.0f} to {50 * recall.high:.0f} of the 50, and to flag {950 * fewest:.0f} to {950 * most:.0f}"
+        " others. Another day, orchard or instrument may do worse, and only an inspection says that a tree is infected."
+    )
+    working_point = (false / (quiet + false), found / (found + missed))
+    roc = roc_plot({many: alerts.curves[1]}, "ROC of the alerts; the dot is the threshold.", working_point)
+    yield Beside([evidence.tree_scores(trained), roc])
+    if trained.samples.groups is not None:
+        problem, groups = trained.problem, trained.samples.groups
+        sick, alerted = problem.roles.alerts[problem.truth[problem.first_rows]], trained.nested.tree_alerts
+        for fault, wrong in (("Missed", sick & ~alerted), ("Wrongly flagged", ~sick & alerted)):
+            if wrong.any():
+                names = groups[problem.sample_rows[problem.first_rows[wrong]]].tolist()
+                yield f"{fault}, and so worth a second look at their labels: {listed(names, 30)}."
+
+
 def _quality(trained: Trained) -> Iterator[Block]:
     scores, classes = trained.scores, trained.problem.roles.classes
-    one, many = ("spectrum", "spectra") if trained.samples.groups is None else ("tree", "trees")
-    if scores.alerts:
-        (quiet, false), (missed, found) = scores.alerts.confusion
-        rate, recall = false / (quiet + false), found / (found + missed)
-        yield Heading("Alerts")
-        yield (
-            f"A tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert probability of"
-            f" {trained.model.card.threshold:.2f} or more. At the rates measured here, a block of 1,000 trees with 50"
-            f" sick would raise about {50 * recall + 950 * rate:.0f} alerts, {50 * recall:.0f} of them true. Another"
-            " day, orchard or instrument may do worse, and only an inspection says that a tree is infected."
-        )
-        roc = roc_plot(
-            {f"by {one}": scores.alerts.curves[1]}, "ROC of the alerts; the dot is the threshold.", (rate, recall)
-        )
-        yield Beside([evidence.tree_scores(trained, many), roc])
-
     views = {
-        f"Alerts, by {one}": (scores.alerts, ("quiet", "alert")),
+        "Alerts" if trained.samples.groups is None else "Alerts, by tree": (scores.alerts, ("quiet", "alert")),
         "Likeliest class, by tree": (scores.by_tree, classes),
         "Likeliest class, by spectrum": (scores.by_spectrum, classes),
     }
     yield Heading("How good it is")
     yield (
-        f"The {many} were dealt into {len(trained.nested.winners)} folds. For each fold, the bands, the model and the"
-        " threshold were chosen afresh from the other folds alone, so these are not the figures that picked the winner."
+        f"The {trained.samples.units} were dealt into {len(trained.nested.winners)} folds. For each fold, the bands, the"
+        " model and the threshold were chosen afresh from the other folds alone, so these are not the figures that"
+        " picked the winner."
     )
+    if scores.by_tree:
+        yield "A sick tree's sound leaves carry its label, so the figures by spectrum can trail those by tree."
     yield figures_grid({title: view for title, (view, _) in views.items() if view}, GLOSSARY)
-    yield Beside([confusion_grid(view, names, title) for title, (view, names) in views.items() if view])
     curves = {classes[index]: curve for index, curve in scores.by_spectrum.curves.items()}
-    yield roc_plot(curves, "ROC by spectrum, each class against the rest.")
+    if len(curves) == 2:  # The other is its mirror image.
+        del curves[trained.problem.roles.healthy or classes[0]]
+    roc = roc_plot(curves, "ROC by spectrum: a class against the rest.")
+    yield Beside([*(confusion_grid(view, names, title) for title, (view, names) in views.items() if view), roc])
 
 
 def _comparison(trained: Trained) -> Iterator[Block]:

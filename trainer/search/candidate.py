@@ -39,7 +39,11 @@ class Preparation:
 
     def __str__(self) -> str:
         if isinstance(self.bands, tuple):
-            bands = " + ".join(f"{nm:g}" for nm in self.bands) + " nm" if len(self.bands) < 6 else "the given bands"
+            bands = (
+                " + ".join(f"{nm:g}" for nm in self.bands) + " nm"
+                if len(self.bands) < 9
+                else f"{len(self.bands)} given bands"
+            )
         else:
             bands = {"all": "all bands", "spa": "bands chosen by SPA", "indices": "vegetation indices"}[self.bands]
         return bands + ("" if self.shape_only else ", with brightness")

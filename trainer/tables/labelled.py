@@ -14,7 +14,7 @@ from trainer.tables.bands import band_columns, read_bands
 from trainer.tables.columns import find_column, read_columns
 
 LABEL_NAMES = ("label", "labels", "class", "class name", "verdict", "diagnosis", "category", "status", "标签", "类别")
-GROUP_NAMES = ("group", "group id", "tree id", "tree", "plant id", "plant", "sample id", "leaf id", "leaf", "sample")
+GROUP_NAMES = ("tree id", "tree", "plant id", "plant", "group", "group id", "sample id", "leaf id", "leaf", "sample")
 """Coarser before finer: two leaves of one tree belong on one side of a split."""
 
 NO_LABEL = ("", "-", "?", "n/a", "#n/a", "na", "nan", "null")
@@ -29,7 +29,8 @@ def read_samples(path: Path, label: str | None = None, group: str | None = None,
     bands = read_bands(table, scale)
     column = label_column(table, label)
     labels = read_labels(table, column)
-    groups, grouped_by = _read_groups(table, group, labels)
+    grouping = group_column(table, group)
+    groups, grouped_by = (None, "") if grouping is None else read_groups(table, grouping, labels)
     choice = f"Labels are from the column {table.header[column]!r}" + (
         f", groups from {grouped_by}." if grouped_by else "."
     )
@@ -52,10 +53,16 @@ def read_labels(table: Table, column: int) -> Array:
     return np.array(["" if text in NO_LABEL else text for text in map(plain, table.texts(column))], object)
 
 
-def _read_groups(table: Table, name: str | None, labels: Array) -> tuple[Array | None, str]:
-    column = table.column(name) if name else find_column(table, GROUP_NAMES)
-    if column is None:
-        return None, ""
+def group_column(table: Table, name: str | None = None) -> int | None:
+    """Of the usual columns, the first that groups anything: a sample_id may only number the rows."""
+    if name:
+        return table.column(name)
+    found = [column for usual in GROUP_NAMES if (column := find_column(table, [usual])) is not None]
+    return min(found, key=lambda column: len(set(table.texts(column))) == len(table), default=None)
+
+
+def read_groups(table: Table, column: int, labels: Array) -> tuple[Array, str]:
+    """(rows,) each row's group, and the headings that they came from."""
     groups, heading = list(map(plain, table.texts(column))), table.header[column]
     for row in np.flatnonzero(labels != ""):
         if not groups[row]:

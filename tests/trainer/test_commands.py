@@ -1,0 +1,80 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge.errors import InputError
+from edge.formats.envi import write_cube
+from edge.formats.patches import Patches, write_patches
+from edge.records.frame import Cube
+from tests.trainer.made_spectra import cells, orchard, save
+from trainer.camera import CAMERA_NM
+from trainer.options import Options
+from trainer.predict import predict_file
+from trainer.run import train_file
+from trainer.train import train_model
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train_model(orchard(), Options(kind="lr", bands="all")).model
+
+
+def test_from_a_cube_to_a_model_to_answers(grovewatch, tmp_path):
+    samples, table, model = orchard(), tmp_path / "果园 table.csv", tmp_path / "new/m.onnx"
+    write_cube(tmp_path / "c.hdr", Cube(samples.spectra.T.reshape(-1, 12, 6).astype(np.float32), CAMERA_NM, 1.0))
+    regions = [[line, 0, 1, 6, label] for line, label in enumerate(samples.labels[::6])]
+    labels = save(tmp_path / "labels.csv", [["line", "sample", "lines", "samples", "label"], *regions])
+    grovewatch("extract", tmp_path / "c.hdr", labels, "--out", table)
+
+    done = grovewatch("train", table, "--model", "lr", "--bands", "698,762", "--out", model, "--json")
+    result = json.loads(done.stdout)
+    assert (result["wavelengths_nm"], result["validation"]["alert_recall"], done.stderr) == ([698, 762], 1, "")
+    assert model.with_suffix(".html").is_file()
+
+    grovewatch("predict", model, table, "--out", tmp_path / "p.csv")
+    rows = list(csv.DictReader((tmp_path / "p.csv").read_text().splitlines()))
+    assert [row["predicted"] for row in rows] == samples.labels.tolist()
+    assert [row["alert"] == "true" for row in rows] == (samples.labels == "sick").tolist()
+    assert {row["unsure"] for row in rows} == {"false"}
+
+
+def test_nothing_earlier_is_overwritten(grovewatch, tmp_path):
+    table = save(tmp_path / "t.csv", cells(orchard()))
+    (tmp_path / "m.html").write_text("mine")
+    assert "--overwrite" in grovewatch("train", table, "--out", tmp_path / "m.onnx", status=2).stderr
+    assert "also an input" in grovewatch("train", table, "--out", table, "--overwrite", status=2).stderr
+    assert (tmp_path / "m.html").read_text() == "mine"
+
+
+def test_prediction_takes_another_instrument_and_ignores_its_labels(model, tmp_path):
+    samples = orchard(wavelengths_nm=np.arange(400, 1000, 1.7), pixels=1, seed=3)
+    rows = cells(replace(samples, spectra=samples.spectra * 100, labels=samples.labels[::-1]))
+    predictions = predict_file(model, save(tmp_path / "t.csv", rows))
+    assert (predictions.alert == (samples.labels == "sick")).all()
+
+
+def test_soil_and_blanks_keep_their_rows_and_are_unsure(model, tmp_path):
+    samples = orchard(pixels=1, seed=3)
+    samples.spectra[7], samples.spectra[9, 60] = np.linspace(0.15, 0.3, len(CAMERA_NM)), np.nan
+    predictions = predict_file(model, save(tmp_path / "t.csv", cells(samples)))
+    assert np.flatnonzero(predictions.unsure).tolist() == [7, 9]
+    assert np.flatnonzero(predictions.blank).tolist() == [9]
+    assert np.flatnonzero(predictions.alert).tolist() == [6, 8, 10, 11]
+
+
+def test_prediction_never_extrapolates(model, tmp_path):
+    with pytest.raises(InputError, match="did not measure 850"):
+        predict_file(model, save(tmp_path / "t.csv", cells(orchard(wavelengths_nm=CAMERA_NM[:100]))))
+
+
+def test_a_spectral_kind_takes_patches_by_their_mean_without_blank_pixels(tmp_path):
+    samples = orchard(pixels=4)
+    stack = samples.spectra.reshape(12, 2, 2, -1).astype(np.float32)
+    stack[::2, 0] = np.nan
+    write_patches(tmp_path / "p.npz", Patches(stack, CAMERA_NM, samples.labels[::4]))
+    trained = train_file(tmp_path / "p.npz", tmp_path / "m.onnx", Options(kind="lr", bands="698,762"))
+    assert trained.samples.spectra == pytest.approx(np.nanmean(stack, axis=(1, 2))[:, [62, 78]], abs=1e-6)
+    assert (predict_file(trained.model, tmp_path / "p.npz").alert == (samples.labels[::4] == "sick")).all()
