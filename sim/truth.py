@@ -41,10 +41,14 @@ def write_truth(path: Path, truth: Truth) -> None:
 
 def read_truth(path: Path) -> Truth:
     table = read_table(path, needs=(*NUMBERS, "label", *BIAS))
-    numbers = table.numbers([table.column(name) for name in (*NUMBERS, *BIAS)])
-    labels = np.array([label.lower() for label in table.texts(table.column("label"))])
-    if not len(table) or not np.isfinite(numbers).all() or not np.isin(labels, ("healthy", "diseased")).all():
-        raise InputError(path, "a number is blank, or a label is neither healthy nor diseased", "simulate it again")
+    columns = [table.column(name) for name in (*NUMBERS, *BIAS, "label")]
+    numbers = table.numbers(columns[:-1])
+    labels = np.array([label.lower() for label in table.texts(columns[-1])])
+    if not len(table):
+        raise InputError(path, "it lists no trees", "simulate the flight again")
+    for line, k in np.argwhere(np.c_[np.isnan(numbers), ~np.isin(labels, ("healthy", "diseased"))]).tolist():
+        cause = "is no number" if k < numbers.shape[1] else "is neither healthy nor diseased"
+        raise table.error(line, columns[k], cause, "correct it, or simulate the flight again")
     row, tree, radius_m, sick_fraction, lon, lat, north_m, east_m = numbers.T
     bias_m = (float(east_m[0]), float(north_m[0]))
     return Truth(

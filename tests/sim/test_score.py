@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from msgspec import structs
 from pyproj import Proj
 
+from edge.errors import InputError
 from edge.formats.treemap import write_treemap
 from edge.records.survey import Summary, Tree
 from sim.flight import SimulatedFlight
 from sim.orchard import bearing_axes
 from sim.scenario import FIELD
 from sim.score import score_map
-from sim.truth import write_truth
+from sim.truth import read_truth, write_truth
 
 PLANE = Proj(proj="aeqd", lat_0=FIELD.lat, lon_0=FIELD.lon, ellps="WGS84")
 
@@ -126,3 +127,10 @@ def test_the_figures_agree_with_the_reference_scorer(grovewatch, files, shared):
     theirs = json.loads(subprocess.check_output([sys.executable, shared / "tools/score_flight.py", *paths]))
     ours = json.loads(grovewatch("score", *paths, "--json").stdout)
     assert {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=0.002)
+
+
+def test_a_damaged_truth_is_refused_by_line(files):
+    path = files / "truth.csv"
+    path.write_bytes(path.read_bytes().replace(b"healthy", b"well"))
+    with pytest.raises(InputError, match=r"line \d+.*neither healthy nor diseased"):
+        read_truth(path)
