@@ -1,5 +1,6 @@
 import json
 import shlex
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument
 from grovewatch.options import Json
 
 LONGEST_LIST = 12
+LINE_WIDTH = 100
 
 NEXT_STEPS = {
     "cube": "score it with `grovewatch scan {} --model M --out DIR`",
@@ -27,9 +29,9 @@ def info(file: Annotated[Path, Argument(metavar="FILE")], as_json: Json = False)
         print(json.dumps(facts))
         return
     shown = {name.replace("_", " "): text for name, fact in facts.items() if (text := _text(fact))}
-    width = max(map(len, shown))
+    width = 2 + max(map(len, shown))
     for name, text in shown.items():
-        print(f"{name:<{width}}  {text}")
+        print(textwrap.fill(text, LINE_WIDTH, initial_indent=name.ljust(width), subsequent_indent=" " * width))
     if facts["type"] == "cube" and not facts["data_file"]:
         print("Next: put the cube's data file beside this header; there is none.")
     else:
@@ -44,7 +46,7 @@ def _text(fact: object) -> str:
         case bool():
             return "yes" if fact else "no"
         case float():
-            return f"{round(fact, 3):.10g}"
+            return f"{round(fact, 3 if abs(fact) < 1 else 6):.10g}"  # Shares need three places, and degrees six.
         case dict():
             return ", ".join(f"{_text(name)} {_text(each)}" for name, each in fact.items() if each is not None)
         case list() | tuple():

@@ -77,10 +77,10 @@ def test_bad_input_gets_one_line_and_writes_nothing(scan, folder):
     assert "both" in scan(references=("--dark", "dark.hdr"), status=2).stderr
     (folder / "m.onnx").write_bytes(make_model(wavelengths_nm=(698, 1450)).graph)
     assert "1450 nm" in scan(status=2).stderr
-    write_cube(folder / "white.hdr", photograph(orchard(5, 5))[2])
-    assert "5×5" in scan(status=2).stderr
     (folder / "raw.cue").write_bytes(b"short")
     assert "truncated" in scan(status=2).stderr
+    write_cube(folder / "white.hdr", photograph(orchard(5, 5))[2])
+    assert "5×5" in scan(status=2).stderr
     assert not (folder / "out").exists()
 
 

@@ -29,7 +29,7 @@ def true_colour(calibration: Calibration, cube: Cube) -> Image:
     planes = calibration.mean_planes(cube, list(np.argsort(distances_nm, axis=1)[:, :3]))
     known = planes[np.isfinite(planes)]
     # A white panel in view would leave the leaves black, so the stretch stops at a few times the typical pixel.
-    top = max(min(np.percentile(known, 99), 4 * np.median(known)), 1e-3) if known.size else 1.0
+    top = max(min(float(np.percentile(known, 99)), 4 * float(np.median(known))), 1e-3) if known.size else 1.0
     levels = np.sqrt(np.clip(np.nan_to_num(planes / top, nan=1.0), 0, 1))
     return np.ascontiguousarray(np.moveaxis(255 * levels, 0, -1), np.uint8)
 
