@@ -1,6 +1,6 @@
 """ArduPilot's onboard DataFlash logs (.bin), on UTC as the GNSS receiver gave it.
 
-Records are laid out by pymavlink's table of field types. Its own reader is not used, as it prints on every damaged byte.
+Records are laid out by pymavlink's table of field types. Its own reader is not used: it prints on each damaged byte.
 """
 
 import math

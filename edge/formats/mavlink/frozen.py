@@ -1,4 +1,4 @@
-"""With weak GNSS a DJI repeats its last position and raises no flag. Frames placed by it would land on the wrong trees."""
+"""With weak GNSS a DJI repeats its last position, with no flag. Frames placed by it would land on the wrong trees."""
 
 import math
 

@@ -1,0 +1,71 @@
+"""QGroundControl's .plan, written as simple items alone, so that no ground station lays the lanes out anew."""
+
+import msgspec
+from msgspec import Struct
+
+# MAVLink's numbers. Loading its dialect for these would slow every export.
+WAYPOINT, RETURN_TO_LAUNCH, TAKEOFF, CHANGE_SPEED = 16, 20, 22, 178
+FRAME_MISSION, FRAME_ABOVE_HOME = 2, 3
+GENERIC_AUTOPILOT, HEXAROTOR = 0, 13
+GROUND_SPEED, SAME_THROTTLE = 1, -1
+RELATIVE_ALTITUDE = 1  # QGroundControl's own number.
+
+Place = tuple[float, float]
+"""(lat, lon)"""
+
+
+class Waypoint(Struct, frozen=True):
+    place: Place
+    speed_m_s: float
+    """On the way here."""
+    hold_s: float = 0.0
+
+
+class Sortie(Struct, frozen=True):
+    """One battery's flying, all at one height above take-off. The last waypoint is over home."""
+
+    home: Place
+    height_m: float
+    waypoints: tuple[Waypoint, ...]
+    duration_s: float
+    """From take-off to landing."""
+
+
+def plan_bytes(sortie: Sortie) -> bytes:
+    items = [_at_height(TAKEOFF, sortie.home, sortie.height_m, 0)]
+    speed_m_s = None
+    for waypoint in sortie.waypoints:
+        if waypoint.speed_m_s != speed_m_s:
+            speed_m_s = waypoint.speed_m_s
+            items.append(_item(CHANGE_SPEED, FRAME_MISSION, [GROUND_SPEED, speed_m_s, SAME_THROTTLE, 0, 0, 0, 0]))
+        items.append(_at_height(WAYPOINT, waypoint.place, sortie.height_m, waypoint.hold_s))
+    items.append(_item(RETURN_TO_LAUNCH, FRAME_MISSION, [0] * 7))
+    slowest_m_s = min(waypoint.speed_m_s for waypoint in sortie.waypoints)
+    plan = {
+        "fileType": "Plan",
+        "version": 1,
+        "groundStation": "Grovewatch",
+        "mission": {
+            "version": 2,
+            "firmwareType": GENERIC_AUTOPILOT,
+            "vehicleType": HEXAROTOR,
+            "globalPlanAltitudeMode": RELATIVE_ALTITUDE,
+            "cruiseSpeed": slowest_m_s,
+            "hoverSpeed": slowest_m_s,
+            "plannedHomePosition": [*sortie.home, 0],
+            "items": [item | {"doJumpId": number} for number, item in enumerate(items, 1)],
+        },
+        "geoFence": {"version": 2, "circles": [], "polygons": []},
+        "rallyPoints": {"version": 2, "points": []},
+    }
+    return msgspec.json.format(msgspec.json.encode(plan), indent=2)
+
+
+def _item(command: int, frame: int, params: list[float | None]) -> dict[str, object]:
+    return {"type": "SimpleItem", "command": command, "frame": frame, "params": params, "autoContinue": True}
+
+
+def _at_height(command: int, place: Place, height_m: float, hold_s: float) -> dict[str, object]:
+    """A null yaw leaves the heading to the aircraft."""
+    item = _item(command, FRAME_ABOVE_HOME, [hold_s, 0, 0, None, *place, height_m])
+    return item | {"Altitude": height_m, "AltitudeMode": RELATIVE_ALTITUDE, "AMSLAltAboveTerrain": None}

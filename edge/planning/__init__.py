@@ -1,0 +1,1 @@
+"""Flight plans for a pilot to load. Nothing here talks to an aircraft."""
