@@ -71,6 +71,15 @@ def read_flight(folder: Path) -> FlightFolder:
     return FlightFolder(folder, settings, _telemetry(folder, entries), timed, times_from, left_out)
 
 
+def flights_within(folder: Path) -> list[Path]:
+    """The flight folders in a season's folder, such as `fly` fills. None, if it is itself a flight."""
+
+    def is_flight(path: Path) -> bool:
+        return path.is_dir() and any(entry.name.lower() == SETTINGS_NAME for entry in path.iterdir())
+
+    return [] if not folder.is_dir() or is_flight(folder) else sorted(filter(is_flight, folder.iterdir()))
+
+
 def read_frame(timed: TimedShot) -> Frame:
     """Any fault of the shot's files is an InputError."""
     shot = timed.shot

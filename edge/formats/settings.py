@@ -92,7 +92,7 @@ def read_settings(path: Path) -> Settings:
 
 
 def settings_bytes(settings: Settings) -> bytes:
-    """What a recording needs, defaults included: a later release may change a default, but not how a flight was flown."""
+    """What a recording needs, defaults included, since a later release may change a default."""
     sections = {"camera": settings.camera, "calibration": settings.calibration, "block": settings.block}
     fields = {
         name: {key: value for key, value in msgspec.structs.asdict(section).items() if value is not None}
