@@ -62,7 +62,7 @@ class PatchScorer:
 
     def spectra(self, patches: Floats) -> Floats:
         """(n, the model's bands) the mean of each patch's pixels; NaN for one that is mostly blank."""
-        means = [mean_spectra(batch, LEAST_FILLED) for batch in self._batches(patches)]
+        means = [mean_spectra(batch, LEAST_FILLED) for batch in self.batches(patches)]
         return np.concatenate([np.empty((0, len(self.bands)), np.float32), *means])
 
     def class_map(self, reflectance: Floats, progress: Callable[[int, int], None] | None = None) -> Floats:
@@ -84,11 +84,11 @@ class PatchScorer:
         return np.where(filled[..., None], windows[np.ix_(line_window, sample_window)], np.nan)
 
     def _run(self, patches: Floats, output: str, width: int) -> Floats:
-        answers = [self.model.run(batch, output) for batch in self._batches(patches)]
+        answers = [self.model.run(batch, output) for batch in self.batches(patches)]
         return np.concatenate([np.empty((0, width), np.float32), *answers])
 
-    def _batches(self, patches: Floats) -> Iterator[Floats]:
-        """At the model's size and bands."""
+    def batches(self, patches: Floats) -> Iterator[Floats]:
+        """The patches, a few at a time, at the model's size and bands."""
         source, target = zip(*map(_centred, patches.shape[1:3], self.size), strict=True)
         for start in range(0, len(patches), self._batch):
             part = patches[start : start + self._batch, *source]
