@@ -8,6 +8,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in fast-math but its promise of no NaN or infinity: NaN marks masked pixels throughout.
+# Test for it with isnan: numba's isfinite is x − x, which reassociation can fold to 0.
 FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.flights"]
+
 SHARED = Path(__file__).parents[2] / "shared"
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

@@ -21,3 +21,12 @@ def refuse_to_overwrite(path: Path, *, overwrite: bool) -> None:
     """Stop before any work if `path` is a file, or a folder with something in it."""
     if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
         raise InputError(path, "it holds earlier results", "choose another place, or pass --overwrite")
+
+
+def sync_to_disk(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's list of names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,134 @@
+"""A survey from the moment that its frames' times can be read on telemetry's clock."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from edge.arrays import Image
+from edge.formats.settings import Settings
+from edge.pipeline.calibration import Calibration
+from edge.pipeline.ground_grid import Grid
+from edge.pipeline.pictures.block import block_picture
+from edge.pipeline.pictures.colour import Colourist
+from edge.pipeline.pictures.mosaic import Canvas, Tiles
+from edge.pipeline.placing.clock import Timing
+from edge.pipeline.placing.coverage import corner_rays
+from edge.pipeline.placing.findings import self_calibration
+from edge.pipeline.placing.mapper import Mapper, Placed
+from edge.pipeline.placing.projection import to_ground
+from edge.pipeline.placing.screening import TAKE_OFF
+from edge.pipeline.placing.track import Reading
+from edge.pipeline.trees.judges import Judge, PatchJudge
+from edge.pipeline.trees.ledger import Ledger
+from edge.pipeline.trees.observer import Observer
+from edge.pipeline.trees.tree_map import TreeMap
+from edge.pipeline.view import View
+from edge.records.survey import Footprint, Mosaic, Summary, Update
+
+FINAL_ITERATIONS = 3
+USUAL_CANOPY_LEVEL = 0.35
+"""For pictures of frames that come before any crown has shown the light."""
+
+
+class Chart:
+    def __init__(
+        self,
+        settings: Settings,
+        calibration: Calibration,
+        judge: Judge,
+        ledger: Ledger,
+        grid: Grid,
+        timing: Timing,
+        first: View,
+    ) -> None:
+        self.timing = timing
+        self._grid, self._ledger, self._judge = grid, ledger, judge
+        self._aspect, self._local_time = first.aspect, first.frame.clock == "local"
+        self._mapper, self._colourist = Mapper(settings, timing.yaw_rad), Colourist()
+        self._observer, self._tiles = Observer(judge, calibration, self._colourist), Tiles(self._colourist)
+        wavelengths_nm, corner = first.frame.cube.wavelengths_nm, settings.block.corner
+        self.tree_map = TreeMap(self._mapper, self._observer, judge, ledger, grid, wavelengths_nm, self._aspect, corner)
+        self._surveying = False
+        self._due: list[int] = []
+
+    @property
+    def begun(self) -> bool:
+        return self._mapper.adjustment.keyframes.count > 0
+
+    def add(self, view: View, reading: Reading | None, *, silent: bool) -> tuple[list[Update], str | None]:
+        """What the frame changed, and the reason if it was set aside. A `silent` chart announces no trees."""
+        if reading and isinstance(self._judge, PatchJudge) and (pixel_m := self._mapper.pixel_m(view, reading)):
+            self._judge.check_pixel_size(pixel_m)
+        placed = self._mapper.place(view, reading)
+        if isinstance(placed, str):
+            if placed == TAKE_OFF and self._surveying and not silent:
+                self._surveying = False  # The crew should have the whole map while the aircraft comes down.
+                return self.review(), placed
+            return [], placed
+        self._surveying, keyframes = True, self._mapper.adjustment.keyframes
+        due, levels = self._observer.observe(placed, self._mapper.adjustment.landmarks.count)
+        if placed.keyframe is not None:
+            even = np.full(view.leafiness.shape, self._observer.light.level or USUAL_CANOPY_LEVEL, np.float32)
+            self._tiles.offer(placed, even if levels is None else levels, keyframes)
+        if silent:
+            return [], None
+        return [*self.tree_map.merge(placed.merged), *self.tree_map.update(due), self._footprint(placed)], None
+
+    def review(self) -> list[Update]:
+        return self.tree_map.review(self._observer.look_away(), everything=True)
+
+    def finish(self) -> list[Update]:
+        self._mapper.adjustment.run(self._mapper.adjustment.keyframes.count, FINAL_ITERATIONS)
+        self._observer.look_away()
+        return self.tree_map.finish()
+
+    def describe(self, summary: Summary) -> Summary:
+        light, layout, members = self._observer.light, self.tree_map.numbers.layout, self.tree_map.members
+        found = self_calibration(self._mapper.adjustment, self.timing.offset_s, members, local_time=self._local_time)
+        if offset := self._colourist.pan_offset:
+            found = replace(found, pan_offset_px=(round(1000 * offset[0], 1), round(1000 * offset[1], 1)))
+        return replace(
+            summary,
+            light=round(min(light.level / light.clear, 1.0), 2) if light.clear else None,
+            tree_spacing_m=round(abs(layout.along_m), 2) or None,
+            row_spacing_m=round(abs(layout.across_m), 2) or None,
+            missed_m2=round(self._missed.sum() * self.tree_map.coverage().cell_m ** 2, 1) if summary.finished else None,
+            calibration=found,
+        )
+
+    def mosaic(self) -> Mosaic:
+        canvas = self._canvas
+        size_m = complex(-canvas.image.shape[0], canvas.image.shape[1]) * canvas.pixel_m
+        middle = canvas.northwest + size_m / 2
+        edges = middle + np.array([size_m.real, -size_m.real, -1j * size_m.imag, 1j * size_m.imag]) / 2
+        lats, lons = self._grid.to_degrees(edges.imag, edges.real)
+        return Mosaic(
+            canvas.image, south=float(lats[0]), west=float(lons[2]), north=float(lats[1]), east=float(lons[3])
+        )
+
+    def picture(self, summary: Summary) -> Image:
+        trees = self._ledger.all()
+        east_m, north_m = self._grid.to_metres(*np.array([(tree.lat, tree.lon) for tree in trees]).reshape(-1, 2).T)
+        return block_picture(
+            self._canvas, trees, north_m + 1j * east_m, summary, self.tree_map.coverage(), self._missed
+        )
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return self._tiles.paint(self._mapper.adjustment.keyframes, self._mapper.span, self._aspect)
+
+    @cached_property
+    def _missed(self) -> np.ndarray:
+        return self.tree_map.coverage().missed(self._mapper.adjustment.landmarks.places(self.tree_map.members))
+
+    def _footprint(self, placed: Placed) -> Footprint:
+        north_m, east_m, down_m = placed.pose.position_m.tolist()
+        corners = to_ground(*placed.pose, corner_rays(self._mapper.span, self._aspect), placed.canopy_down_m)
+        lats, lons = self._grid.to_degrees(np.append(corners.imag, east_m), np.append(corners.real, north_m))
+        *outline, (lat, lon) = zip(lats.round(7).tolist(), lons.round(7).tolist(), strict=True)
+        return Footprint(
+            frame=placed.view.frame.name, time_s=placed.view.frame.time_s + self.timing.offset_s, lat=lat, lon=lon,
+            height_m=round(-down_m, 1), heading_deg=round(math.degrees(placed.pose.heading_rad) % 360, 1), corners=tuple(outline),
+        )  # fmt: skip

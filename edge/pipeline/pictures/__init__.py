@@ -1,0 +1,1 @@
+"""Pictures made on board: thumbnails, the mosaic and the block."""

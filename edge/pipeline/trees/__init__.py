@@ -1,0 +1,1 @@
+"""From crowns in frames to trees with verdicts and numbers."""

@@ -1,0 +1,172 @@
+"""The map as the crew sees it: a verdict and a number for each tree, announced as soon as it can be stood by."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from edge.arrays import Floats, Ints
+from edge.pipeline.ground_grid import Grid
+from edge.pipeline.placing.coverage import Coverage
+from edge.pipeline.placing.findings import SIGMAS_95, map_doubt_m
+from edge.pipeline.placing.mapper import Mapper
+from edge.pipeline.trees.census import AFFECTED, CHANCES, RADIUS_M, SCORE, VIEWS
+from edge.pipeline.trees.judges import Judge, PatchJudge
+from edge.pipeline.trees.ledger import Ledger
+from edge.pipeline.trees.looks import Look
+from edge.pipeline.trees.numbering import Numbers
+from edge.pipeline.trees.observer import Observer
+from edge.pipeline.trees.verdict import verdict
+from edge.records.survey import Corner, Evidence, Numbering, Tree, Update
+
+ENOUGH_TREES = 6
+"""Fewer crowns than this do not show what a tree looks like here, so none is announced before the end."""
+
+REVIEW_GROWTH = 1.08
+"""The whole map is reviewed each time it has grown by this much, which keeps the mean cost a frame bounded."""
+
+BACKLOG_A_FRAME = 24
+"""Healthy trees that a review has moved or renumbered are announced this many at a time."""
+
+
+class TreeMap:
+    def __init__(
+        self, mapper: Mapper, observer: Observer, judge: Judge, ledger: Ledger, grid: Grid,
+        wavelengths_nm: Floats, aspect: float, corner: Corner,
+    ) -> None:  # fmt: skip
+        self._mapper, self._observer, self._judge, self._ledger, self._grid = mapper, observer, judge, ledger, grid
+        self._wavelengths_nm, self._aspect, self._corner = wavelengths_nm, aspect, corner
+        self._marks = mapper.adjustment.landmarks
+        self.members: Ints = np.zeros(0, int)
+        """The landmarks that were trees at the last review."""
+        self.numbers = Numbers(self.members, np.zeros(0, complex), corner)
+        self._numbering: Numbering = "provisional"
+        self._doubt_m, self._reviewed, self._finished = 0.0, 0, False
+        self._backlog: list[int] = []
+        self._shown: dict[int, tuple[Look, bool]] = {}
+
+    def merge(self, merged: Iterable[tuple[int, int]]) -> list[Update]:
+        return [tree for kept, lost in merged for tree in self._ledger.merge(kept, lost)]
+
+    def update(self, due: list[int]) -> list[Update]:
+        """After a frame: verdicts on the trees that are due, and a share of the backlog."""
+        keyframes = self._mapper.adjustment.keyframes.count
+        if keyframes > REVIEW_GROWTH * self._reviewed + (len(self.members) >= 5 * ENOUGH_TREES):
+            return self.review(due)
+        due, self._backlog = [*due, *self._backlog[:BACKLOG_A_FRAME]], self._backlog[BACKLOG_A_FRAME:]
+        return self._announce(due)
+
+    def review(self, due: list[int], *, everything: bool = False) -> list[Update]:
+        """Learn from all trees, and number them afresh. Suspects are brought up to date at once."""
+        census, marks = self._observer.census, self._marks
+        self._reviewed = self._mapper.adjustment.keyframes.count
+        crowns = np.flatnonzero(marks.is_crown[: marks.count])
+        census.learn(crowns)
+        means = census.means(crowns)
+        likely, plain = census.grade(means)
+        likely &= (means[:, VIEWS] >= 2) | self._finished
+        self.numbers = Numbers(crowns[likely], marks.places(crowns[likely]), self._corner)
+        likely[likely] = plain[likely] | (self.numbers.layout.row > 0)
+        self.members = crowns[likely]
+        self._judge.learn(means[likely, SCORE])
+        self._doubt_m = map_doubt_m(self._mapper.adjustment)
+        if everything:
+            seen = self.numbers.edges_seen(self.coverage(), 1 if self._finished else 2)
+            self._numbering = "final" if seen else "provisional"
+        else:
+            self._numbering = "provisional"
+        self._ledger.adopt(self.members.tolist(), marks.places(self.members), self._grid)
+        told = {key: tree for key, tree in self._ledger.trees.items() if isinstance(key, int)}
+        everyone = sorted({*self.members.tolist(), *told})
+        urgent = [mark for mark in everyone if everything or mark not in told or told[mark].status != "healthy"]
+        self._backlog = sorted(set(everyone) - set(urgent), reverse=True)
+        return self._announce([*due, *urgent])
+
+    def finish(self) -> list[Update]:
+        self._finished = True
+        return [*self.review([], everything=True), *self._announce_gaps()]
+
+    def coverage(self) -> Coverage:
+        return Coverage(self._mapper.adjustment.keyframes, self._mapper.span, self._aspect)
+
+    def evidence(self) -> list[Evidence]:
+        return [self._evidence(mark, tree) for mark, tree in self._ledger.trees.items() if mark in self._observer.looks]
+
+    def _announce(self, due: list[int]) -> list[Update]:
+        ids = np.array([mark for mark in dict.fromkeys(due) if mark in self._observer.looks], int)
+        if not len(ids) or (len(self.members) < ENOUGH_TREES and not self._finished):
+            return []
+        means, places = self._observer.census.means(ids), self._marks.places(ids)
+        likely, plain = self._observer.census.grade(means)
+        lats, lons = self._grid.to_degrees(places.imag, places.real)
+        errors_m = SIGMAS_95 * np.hypot(self._marks.doubt_m[ids], self._doubt_m)
+        columns = (each.tolist() for each in (ids, means, places, likely, plain, lats, lons, errors_m))
+        updates: list[Update] = []
+        for mark, sums, place, is_likely, is_plain, lat, lon, error_m in zip(*columns, strict=True):
+            glimpse = sums[VIEWS] < 2
+            if glimpse and not self._finished:
+                continue
+            numbers = self.numbers.of(mark, place) if is_likely else None
+            if numbers or (is_plain and not (glimpse and sums[CHANCES] > 1)):
+                updates += self._enter(mark, sums, numbers, lat, lon, error_m)
+            else:
+                updates += self._ledger.retract(mark)
+        return updates
+
+    def _enter(
+        self, mark: int, means: list[float], numbers: tuple[int, int] | None, lat: float, lon: float, error_m: float
+    ) -> list[Update]:
+        (look, opinion), told = self._observer.looks[mark], self._ledger.trees.get(mark)
+        probability = self._judge.probability(means[SCORE] if opinion.score is None else opinion.score)
+        status, reason = verdict(
+            probability, self._judge.threshold, int(means[VIEWS]), opinion.doubt, told, final=self._finished
+        )
+        if status is None:
+            return []
+        row, number = numbers if numbers and min(numbers) > 0 else (None, None)
+        tree = Tree(
+            id=self._ledger.id_of(mark), lat=round(lat, 8), lon=round(lon, 8), error_m=round(error_m, 2),
+            row=row, tree=number, numbering=self._numbering, status=status, reason=reason,
+            probability=None if probability is None else round(probability, 3),
+            affected_fraction=None if isinstance(self._judge, PatchJudge) else round(means[AFFECTED], 2),
+            class_name=self._judge.healthy if status == "healthy" else opinion.class_name,
+            crown_m2=round(math.pi * means[RADIUS_M] ** 2, 2), views=int(means[VIEWS]),
+        )  # fmt: skip
+        updates: list[Update] = [tree] if self._ledger.enter(mark, tree, exact=self._finished) else []
+        shown = self._shown.get(tree.id)
+        if not (shown and shown[0] is look and shown[1] == (status == "suspect")):
+            self._shown[tree.id] = look, status == "suspect"
+            updates.append(self._evidence(mark, tree))
+        return updates
+
+    def _evidence(self, mark: int, tree: Tree) -> Evidence:
+        look, clear = self._observer.looks[mark][0], self._observer.light.clear
+        return look.evidence(tree.id, self._wavelengths_nm, clear, suspect=tree.status == "suspect")
+
+    def _announce_gaps(self) -> list[Update]:
+        """Vacant places in rows that frames have shown; and earlier trees, withdrawn, where frames have shown none."""
+        coverage, ledger = self.coverage(), self._ledger
+        gaps = [
+            gap
+            for gap in self.numbers.layout.gaps
+            if coverage.views(np.array([complex(gap.north_m, gap.east_m)]))[0] >= 2
+        ]
+        ledger.adopt(
+            [gap[:2] for gap in gaps],
+            np.array([complex(gap.north_m, gap.east_m) for gap in gaps]),
+            self._grid,
+            gaps=True,
+        )
+        updates: list[Update] = []
+        for gap in gaps:
+            lat, lon = self._grid.to_degrees(gap.east_m, gap.north_m)
+            tree = Tree(
+                id=ledger.id_of(gap[:2]), lat=round(lat, 8), lon=round(lon, 8), status="missing", row=gap.row,
+                tree=gap.tree, numbering=self._numbering, error_m=round(SIGMAS_95 * self._doubt_m, 2),
+            )  # fmt: skip
+            updates += [tree] * ledger.enter(gap[:2], tree, exact=True)
+        if earlier := ledger.unclaimed:
+            east_m, north_m = self._grid.to_metres(*np.array([(tree.lat, tree.lon) for tree in earlier]).T)
+            seen = coverage.views(north_m + 1j * east_m) >= 3
+            updates += ledger.retract_unclaimed(tree.id for tree, again in zip(earlier, seen, strict=True) if again)
+        return updates
