@@ -102,8 +102,9 @@ def _race(title: str, model: Model, calibration: Calibration, cube: Cube, rivals
     """Each rival's time over the kernel's."""
     scorer = make_scorer(model, calibration, cube)
     scores = scorer.score(cube).ravel()
-    difference = max(np.nanmax(np.abs(rival() - scores)) for rival in rivals.values())
-    assert difference < 0.005, f"{title}: a rival's scores differ by {difference}"
+    theirs = np.array([rival() for rival in rivals.values()])
+    difference, masked_otherwise = np.nanmax(np.abs(theirs - scores)), np.mean(np.isnan(theirs) != np.isnan(scores))
+    assert difference < 0.005 and masked_otherwise < 0.001, f"{title}: a rival does another job"
     seconds = side_by_side({"kernel": lambda: scorer.score(cube), **rivals})
     times = ", ".join(f"{name} {duration(each)}" for name, each in seconds.items())
     print(f"{title}: {times}; scores agree to {difference:.0e}")

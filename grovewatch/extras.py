@@ -4,10 +4,12 @@ from importlib.util import find_spec
 
 from edge.errors import InputError
 
+_TRAIN = ("sklearn", "xgboost", "imblearn", "onnx", "openpyxl", "matplotlib", "jinja2")
 MODULES = {
-    "ground": ("starlette", "uvicorn", "rasterio", "segno", "jinja2"),
-    "train": ("sklearn", "xgboost", "imblearn", "onnx", "pandas", "matplotlib", "jinja2"),
-    "deep": ("torch", "sklearn", "onnx"),
+    "ground": ("starlette", "uvicorn", "rasterio", "segno", "jinja2", "ifaddr"),
+    "train": _TRAIN,
+    "deep": (*_TRAIN, "torch", "safetensors"),
+    "cluster": ("distributed",),
 }
 
 

@@ -45,8 +45,8 @@ def cautions(problem: Problem, scores: Scores, samples: Samples, options: Option
         found.append(f"There are few trees of {listed(scarce)}, so the figures and the threshold are rough.")
     if scores.alerts and options.recall is None and scores.alerts.figures["recall"].high < USUAL_RECALL:
         found.append(
-            f"A recall of {USUAL_RECALL} would flag more than {MOST_FALSE_ALERTS:.0%} of healthy trees, so the threshold"
-            f" stops short of it. Pass --recall {USUAL_RECALL} to accept that many."
+            f"A recall of {USUAL_RECALL} would flag more than {MOST_FALSE_ALERTS:.0%} of healthy trees, so the"
+            f" threshold stops short of it. Pass --recall {USUAL_RECALL} to accept that many."
         )
     if not np.isin(problem.wavelengths_nm, CAMERA_NM).all():
         found.append("It was trained on bands that the camera lacks, so it may not fly.")

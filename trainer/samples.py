@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from edge.arrays import Array, Floats, Ints, Mask
+from edge.arrays import Array, Floats, Ints
 from edge.errors import InputError
 from edge.formats.patches import Patches
 from trainer.camera import resample, resampling
@@ -78,7 +79,8 @@ class Samples:
     def _place(self, row: int) -> str:
         return f"{self.place_noun} {self.places[row]}"
 
-    def _without(self, faulty: Mask, fault: str, most: float) -> "Samples":
+    def _without(self, rows: ArrayLike, fault: str, most: float) -> "Samples":
+        faulty = np.asarray(rows)
         if not faulty.any():
             return self
         places: Sequence[int] = self.places[faulty].tolist()

@@ -1,8 +1,9 @@
 """ENVI headers, as Cubert's software and others really write them."""
 
+import os
 import re
-import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -105,13 +106,15 @@ def _fields(content: bytes) -> Fields:
         raise ValueError('it is not an ENVI header, whose first line is "ENVI"')
     lines = filter(None, map(str.strip, text.splitlines()[1:]))
     named = (f"x{line}" if _KEY_WITHOUT_LETTERS.match(line) else line for line in lines)  # It warns of those too.
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, "plain.hdr")
-        plain.write_text("\n".join(["ENVI", *named]))
-        try:
-            return dict(envi.read_envi_header(plain))
-        except envi.EnviException as error:
-            raise ValueError("a { in it is never closed") from error
+    reader, writer = os.pipe()  # Not a temporary file: alerts must go on when the disk is full.
+    with ThreadPoolExecutor(1) as thread:
+        parsed = thread.submit(envi.read_envi_header, reader)
+        with os.fdopen(writer, "w") as pipe:
+            pipe.write("\n".join(["ENVI", *named]))
+    try:
+        return dict(parsed.result())
+    except envi.EnviException as error:
+        raise ValueError("a { in it is never closed") from error
 
 
 def _word(value: object) -> str:

@@ -16,7 +16,7 @@ from edge.errors import InputError
 from edge.formats.journal import JOURNAL_NAME
 from edge.link.publisher import Publisher
 from edge.pipeline.scoring import make_scorer
-from edge.pipeline.survey import warm_up
+from edge.pipeline.warm_up import warm_up
 from edge.service.health import Monitor
 from edge.service.intake import Intake
 from edge.service.loop import TURN_S

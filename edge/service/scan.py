@@ -1,6 +1,6 @@
 """Scoring one cube, and writing what was found."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,8 @@ GUARD_SAMPLE = 5000
 
 WARN_OUT_OF_RANGE = 0.25
 """Mixed pixels at the crowns' edges put a few in a hundred out of range in any cube."""
+
+Progress = Callable[[int, int], None]
 
 
 class ScanSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,13 +77,19 @@ class _Maps:
 
 
 def scan_cube(
-    cube: Cube, model: Model, calibration: Calibration, *, all_pixels: bool = False, pixel_m: float | None = None
+    cube: Cube,
+    model: Model,
+    calibration: Calibration,
+    *,
+    all_pixels: bool = False,
+    pixel_m: float | None = None,
+    progress: Progress | None = None,
 ) -> Scan:
     card, (_, lines, samples) = model.card, cube.values.shape
     calibration.check(cube)
     where = np.ones((lines, samples), bool) if all_pixels else canopy_mask(calibration, cube)
     maps = (
-        _by_patch(cube, model, calibration, where, pixel_m)
+        _by_patch(cube, model, calibration, where, pixel_m, progress)
         if card.patch
         else _by_pixel(cube, model, calibration, where)
     )
@@ -122,7 +130,9 @@ def _by_pixel(cube: Cube, model: Model, calibration: Calibration, where: Mask) -
     return _Maps(scores, likeliest, float(out_of_range(model.card, sample).mean()) if scored.size else None)
 
 
-def _by_patch(cube: Cube, model: Model, calibration: Calibration, where: Mask, pixel_m: float | None) -> _Maps:
+def _by_patch(
+    cube: Cube, model: Model, calibration: Calibration, where: Mask, pixel_m: float | None, progress: Progress | None
+) -> _Maps:
     """A patch that is unlike the training set gets no class, so such pixels count as out of range, not as scored."""
     from edge.pipeline.patches import PatchScorer
 
@@ -130,7 +140,7 @@ def _by_patch(cube: Cube, model: Model, calibration: Calibration, where: Mask, p
     refuse_dead_bands(calibration, cube, bands)
     scorer = PatchScorer(model, cube.wavelengths_nm[bands], cube.source)
     scorer.check_pixel_size(pixel_m)
-    probabilities = scorer.class_map(np.moveaxis(calibration.reflectance(cube, bands), 0, -1))
+    probabilities = scorer.class_map(np.moveaxis(calibration.reflectance(cube, bands), 0, -1), progress)
     scored = where & np.isfinite(probabilities[..., 0])
     return _Maps(
         np.where(scored, probabilities[..., model.card.alerts].sum(axis=-1), np.nan).astype(np.float32),

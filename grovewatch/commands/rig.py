@@ -11,7 +11,7 @@ def rig(
     flight: Annotated[Path, Argument(help="The flight folder to play.")],
     camera: Annotated[Path, Option(metavar="DIR", help="The folder that `fly --camera folder:DIR` follows.")],
     telemetry: Annotated[
-        str, Option(metavar="ADDRESS", help="As given to `fly`: on loopback, or a path for a pseudo-terminal.")
+        str, Option(metavar="ADDRESS", help="As given to `fly`: on loopback, or a full path for a pseudo-terminal.")
     ] = "udpin:127.0.0.1:14550",
     dialect: Annotated[Literal["ardupilot", "rosettadrone", "dji2mav"], Option(help="Whose MAVLink.")] = "ardupilot",
     faults: Annotated[

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grovewatch.options import Json, Overwrite
+from grovewatch.progress import progress
 from grovewatch.references import USUAL_PANEL, Dark, Panel, Saturation, Scale, White, check_positive, open_calibration
 
 
@@ -32,9 +33,9 @@ def scan(
     check_positive("--pixel-m", pixel_m)
     refuse_to_overwrite(out, overwrite=overwrite)
     calibration = open_calibration(dark, white, panel, saturation, scale)
-    found = scan_cube(
-        read_cube(cube, mapped=True), read_model(model), calibration, all_pixels=all_pixels, pixel_m=pixel_m
-    )
+    opened, trained = read_cube(cube, mapped=True), read_model(model)
+    with progress("Scoring") as advance:
+        found = scan_cube(opened, trained, calibration, all_pixels=all_pixels, pixel_m=pixel_m, progress=advance)
     write_scan(out, found)
     if as_json:
         print(msgspec.json.encode(found.summary).decode())

@@ -10,7 +10,7 @@ from pathlib import Path
 from edge.errors import InputError
 
 CHUNK_BYTES = 65536
-ADDRESSES = "give udpin:127.0.0.1:PORT, udpout:127.0.0.1:PORT, tcp:127.0.0.1:PORT, or a path for a pseudo-terminal"
+ADDRESSES = "give udpin:127.0.0.1:PORT, udpout:127.0.0.1:PORT, tcp:127.0.0.1:PORT, or a full path for a pseudo-terminal"
 
 
 class Datagrams:
@@ -101,7 +101,7 @@ Wire = Datagrams | Stream | Terminal
 
 def open_wire(address: str) -> Wire:
     """Only within this computer: made-up positions must never reach a real aircraft's network."""
-    if ":" not in address:
+    if address.startswith("/"):
         if os.path.lexists(address):
             raise InputError(
                 address, "it exists already", "name a new path for the pseudo-terminal, or delete that one"

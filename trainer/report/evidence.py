@@ -98,7 +98,7 @@ def tree_scores(trained: Trained) -> Picture:
 
     def draw(axes: Axes) -> None:
         sides = [trained.nested.tree_scores[side] for side in (~sick, sick)]
-        axes.hist(sides, 20, (0, 1), color=(COLOURS[0], COLOURS[1]), label=("should stay quiet", "should alert"))
+        axes.hist(sides, 20, range=(0, 1), color=(COLOURS[0], COLOURS[1]), label=("should stay quiet", "should alert"))
         _mark(axes, [threshold])
         axes.legend()
         axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -50,8 +50,9 @@ def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
     yield (
         f"A tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert probability of"
         f" {threshold:.2f} or more. In a block like this one, of 1,000 trees with 50 sick, expect it to find"
-        f" {50 * recall.low:.0f} to {50 * recall.high:.0f} of the 50, and to flag {950 * fewest:.0f} to {950 * most:.0f}"
-        " others. Another day, orchard or instrument may do worse, and only an inspection says that a tree is infected."
+        f" {50 * recall.low:.0f} to {50 * recall.high:.0f} of the 50, and to flag {950 * fewest:.0f} to"
+        f" {950 * most:.0f} others. Another day, orchard or instrument may do worse, and only an inspection says"
+        " that a tree is infected."
     )
     working_point = (false / (quiet + false), found / (found + missed))
     roc = roc_plot({many: alerts.curves[1]}, "ROC of the alerts; the dot is the threshold.", working_point)
@@ -74,8 +75,8 @@ def _quality(trained: Trained) -> Iterator[Block]:
     }
     yield Heading("How good it is")
     yield (
-        f"The {trained.samples.units} were dealt into {len(trained.nested.winners)} folds. For each fold, the bands, the"
-        " model and the threshold were chosen afresh from the other folds alone, so these are not the figures that"
+        f"The {trained.samples.units} were dealt into {len(trained.nested.winners)} folds. For each fold, the bands,"
+        " the model and the threshold were chosen afresh from the other folds alone, so these are not the figures that"
         " picked the winner."
     )
     if scores.by_tree:

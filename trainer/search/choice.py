@@ -92,4 +92,4 @@ class Contest:
             error = np.linalg.norm(weights * (behind - behind @ weights))
             return bool(means[candidate] - means[best] <= max(STANDARD_ERRORS * error, NEGLIGIBLE_LOSS))
 
-        return next(filter(as_good, finalists))
+        return int(next(filter(as_good, finalists)))

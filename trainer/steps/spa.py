@@ -49,7 +49,7 @@ def select_bands(X: Floats, targets: Floats, held_out: Mask, fewest: int, most: 
     bands, deviation = X.shape[1], X[~held_out].std(axis=0)
     table[:, :bands] /= np.where(deviation > 0, deviation, 1)
     # Both halves shrink to at most a row a column, with every product of two columns unchanged.
-    fitting, testing = (np.linalg.qr(table[rows], mode="r") for rows in (~held_out, held_out))
+    fitting, testing = (np.asarray(np.linalg.qr(table[rows], mode="r")) for rows in (~held_out, held_out))
     most = max(1, min(most, bands, int(np.sum(~held_out)) - 1))
     fewest, count = min(fewest, most), held_out.sum() * targets.shape[1]
 

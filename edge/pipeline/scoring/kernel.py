@@ -1,4 +1,4 @@
-"""The fused pass: calibrate, mask and score a block of pixels at a time, while the block is in the cache.
+"""The fused pass: calibrate, mask and score a block of pixels at a time, with no whole-frame temporaries.
 
 The first four arguments are a calibration's operands. `canopy` is the red and near-infrared bands, and `bands` the
 model's. `light` and `where` are (pixels,), or empty when not given.

@@ -17,8 +17,8 @@ CANOPY_NM = (670.0, 800.0)
 CANOPY_TOLERANCE_NM = 30.0
 """The red trough and the near-infrared plateau are both broad."""
 
-BLOCK_FEATURES = 2**17
-"""Features of the widest layer that are held at once: half a megabyte, which a core's own cache holds."""
+BLOCK_FEATURES = 2**20
+"""Features of the widest layer that are held at once: 4 MB, however large the cube or the model."""
 
 GRAPH_BATCH = 4096
 """Pixels given to onnxruntime at once, so that its memory does not grow with the cube."""
@@ -36,7 +36,7 @@ class Scorer:
         if model.card.layers:
             self._program = build_program(model.card)
             widest = max(len(self.bands), int(self._program.steps[:, 1].max()))
-            self._block_size = int(np.clip(BLOCK_FEATURES // widest, 256, 4096))
+            self._block_size = int(np.clip(BLOCK_FEATURES // widest, 1, 4096))
             self._route = self._by_program
             if (numbers := self._program.logistic_numbers(len(self.bands))) is not None:
                 self._route, self._logistic = self._by_logistic, numbers

@@ -15,6 +15,9 @@ ONE = np.float32(1)
 _EXP_LIMIT = np.float32(60)
 """e^±60 is as good as 0 or infinity, and keeps products clear of denormal numbers, which are slow."""
 
+_NARROW = 16
+"""With no more outputs than this, BLAS spends longer rearranging the pixels than multiplying them."""
+
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
 
 
@@ -93,11 +96,32 @@ def _divide(x: Floats, softening: float) -> Floats:
 @compiled
 def _dense(x: Floats, outputs: int, arguments: Floats) -> Floats:
     """Arguments: bias, weights."""
-    y: Floats = np.dot(arguments[outputs : outputs * (1 + len(x))].reshape(outputs, len(x)), x)
+    weights = arguments[outputs : outputs * (1 + len(x))].reshape(outputs, len(x))
+    y: Floats = _narrow_product(weights, x) if outputs <= _NARROW else np.dot(weights, x)
     for row in range(outputs):
         bias = arguments[row]
         for i in range(y.shape[1]):
             y[row, i] += bias
+    return y
+
+
+@compiled
+def _narrow_product(weights: Floats, x: Floats) -> Floats:
+    """weights @ x, four inputs at a time, so that the sums are loaded and stored a quarter as often."""
+    (outputs, inputs), pixels = weights.shape, x.shape[1]
+    y = np.zeros((outputs, pixels), np.float32)
+    for first in range(0, inputs - 3, 4):
+        x0, x1, x2, x3 = x[first], x[first + 1], x[first + 2], x[first + 3]
+        for row in range(outputs):
+            w = weights[row, first:]
+            w0, w1, w2, w3 = w[0], w[1], w[2], w[3]
+            for i in range(pixels):
+                y[row, i] += w0 * x0[i] + w1 * x1[i] + w2 * x2[i] + w3 * x3[i]
+    for left in range(inputs - inputs % 4, inputs):
+        for row in range(outputs):
+            weight = weights[row, left]
+            for i in range(pixels):
+                y[row, i] += weight * x[left, i]
     return y
 
 

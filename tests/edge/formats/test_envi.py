@@ -63,6 +63,7 @@ def test_a_written_cube_comes_back_whole_here_and_in_spectral_python(tmp_path):
         HEADER.replace("{450, ", "{\n; the first\n450,\n").replace("762}", "762,\n}") + "; bands = 9\n",
         HEADER.replace("450, 698, 762", "0.45\t,0.698\t,0.762") + "wavelength units = nm",
         HEADER + "wavelength units = um",
+        pytest.param(HEADER + "; longer than a pipe holds\n" * 5000, id="long"),
         HEADER + "曝光 = 5\n=====",
         HEADER.replace("bsq", "BSQ ; band sequential").replace("= 4", "= 4 ; rows"),
         (HEADER + "wavelength units = µm\ndescription = {Müller}").encode("latin-1"),

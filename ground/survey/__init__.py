@@ -1,0 +1,1 @@
+"""What the station knows: blocks, the flights laid on them, and what the crew found."""

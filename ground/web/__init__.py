@@ -1,0 +1,1 @@
+"""The page's server: who may ask, and what they are told."""
