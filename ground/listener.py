@@ -98,6 +98,7 @@ class Listener:
                 self._flight, self._intake, self._ended = event, None, False
             case Ended():
                 if self._intake and (intake := self._intake_for(orchard)):
+                    intake.retract_all_but(self._subscriber.trees)
                     intake.end()
                 self._ended = True
             case Health():

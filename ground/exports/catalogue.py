@@ -5,11 +5,10 @@ import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from edge.errors import InputError
 from edge.formats.mission import plan_bytes
 from edge.planning.limits import Limits
 from edge.planning.revisit import revisit_plans
-
-from edge.errors import InputError
 from ground.exports import maps, training
 from ground.exports.geotiff import geotiff
 from ground.exports.sheet import sheet

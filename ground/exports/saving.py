@@ -3,10 +3,9 @@
 from contextlib import closing
 from pathlib import Path
 
-from edge.planning.limits import Limits
-
 from edge.errors import InputError
 from edge.formats.files import refuse_to_overwrite, write_atomically
+from edge.planning.limits import Limits
 from ground.exports.catalogue import EXPORTS, Export, Order, named
 from ground.survey.block import Block
 from ground.survey.intake import open_results, results_folders

@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import permutations
 
 from edge.records.survey import Corner, Numbering
 from ground.survey.flight import Flight
@@ -10,6 +11,7 @@ from ground.survey.numbering import Numbers, count_from
 from ground.survey.records import BlockRecord, BlockTree, Sighting, Verdict
 
 VISIT_S = 3 * 86_400  # Sorties this close together are one survey: symptoms take weeks to change.
+SAME_START_S = 60.0  # No two sorties begin so close together: these are one recording, mapped twice.
 URGENCY = {"retracted": 0, "unsure": 1, "missing": 2, "healthy": 3, "suspect": 4}
 """Where the sorties of one visit disagree on a tree, the higher wins: a miss costs more than a false alert."""
 
@@ -26,6 +28,7 @@ class Block:
         """Tells these changes from those of an earlier run."""
         self.visit_of: dict[str, int] = {}
         self._last_visit = 0
+        self._outdated: set[str] = set()  # Flights whose recording has since been mapped again.
         self._sightings: dict[int, list[Sighting]] = defaultdict(list)
         self._numbers: Numbers | None = None  # None while the aircraft's own numbers serve.
         self._numbering: Numbering = "provisional"
@@ -67,6 +70,14 @@ class Block:
         return f"Row {self.row_name(1)}, tree 1 is at the {self.corner} corner. Numbers are {self.numbering}."
 
     def warnings(self) -> list[str]:
+        """What the crew must know before trusting the list."""
+        cut_short = (
+            flight for flight in self.latest_visit() if flight.is_cut_short() and flight.key not in self._outdated
+        )
+        lacking = "The end of flight {} never arrived, so suspects may be lacking. Open its results folder."
+        return [*(lacking.format(flight.record.name) for flight in cut_short), *self._numbering_warnings()]
+
+    def _numbering_warnings(self) -> list[str]:
         """Where the aircraft's own files, or `watch`, would give a tree another number than the station does."""
         flight = self.by_time()[-1]
         if not self._counts_alike(flight):
@@ -117,6 +128,13 @@ class Block:
             for sighting in flight.sightings.values():
                 self.admit(sighting)
         self._last_visit = visit
+        self._outdated = {
+            earlier.key
+            for earlier, later in permutations([flight.record for flight in self.flights.values()], 2)
+            if earlier.number < later.number
+            and earlier.name == later.name
+            and abs(earlier.time_s - later.time_s) < SAME_START_S
+        }
         self._number()
         self.refresh(self._sightings.keys() | self.trees.keys())
         self._renumbered = sum(
@@ -184,9 +202,9 @@ class Block:
             verdict=verdict, inspected=verdict is not None and self.visit_of[verdict.flight] >= visit,
         )  # fmt: skip
 
-    def _precedence(self, seen: Sighting) -> tuple[bool, int, int, int]:
-        status = seen.record.status
-        return status != "retracted", self.visit_of[seen.flight], URGENCY[status], seen.serial
+    def _precedence(self, seen: Sighting) -> tuple[bool, int, bool, int, int]:
+        status, is_current = seen.record.status, seen.flight not in self._outdated
+        return status != "retracted", self.visit_of[seen.flight], is_current, URGENCY[status], seen.serial
 
     def _was_healthy(self, sightings: list[Sighting], visit: int) -> bool:
         judged = (seen for seen in sightings if seen.record.status in ("healthy", "suspect"))
@@ -197,6 +215,8 @@ class Block:
 
     def _was_drawn(self, sightings: list[Sighting]) -> bool:
         return any(
-            seen.record.id in self.flights[seen.flight].spot_checks and self.visit_of[seen.flight] == self._last_visit
+            seen.record.id in self.flights[seen.flight].spot_checks
+            and self.visit_of[seen.flight] == self._last_visit
+            and seen.flight not in self._outdated
             for seen in sightings
         )

@@ -32,6 +32,10 @@ class Flight:
         """The aircraft calls numbers final only when it has seen the block's edges."""
         return self.record.over and any(seen.record.numbering == "final" for seen in self.mapped())
 
+    def is_cut_short(self) -> bool:
+        """The finished summary follows the last tree over the link."""
+        return self.record.over and not (self.record.summary and self.record.summary.finished)
+
     def on_block(self, lat: float, lon: float) -> tuple[float, float]:
         if not self.record.placing:
             return lat, lon

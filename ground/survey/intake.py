@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -61,6 +61,11 @@ class Intake:
         else:
             block.refresh(sighting.tree_id for sighting in sighted.values())
 
+    def retract_all_but(self, mapped: Container[int]) -> None:
+        """Given the ids on the aircraft's final map, drop trees whose withdrawal was never heard."""
+        gone = (seen.record for seen in self.flight.mapped() if seen.record.id not in mapped)
+        self.take([replace(tree, status="retracted") for tree in gone])
+
     def end(self) -> None:
         self.flight.record.over = True
         self._settle()
@@ -94,10 +99,9 @@ def open_results(orchard: Orchard, folder: Path) -> Flight:
     key = results.flight.id if results.flight else hashlib.sha256(treemap.read_bytes()).hexdigest()[:32]
     name = results.flight.name if results.flight else folder.resolve().name
     flight = orchard.flight(key, name, treemap.stat().st_mtime)
-    mapped = {tree.id for tree in results.trees}
     if results.summary.finished:
-        gone = [replace(seen.record, status="retracted") for seen in flight.mapped() if seen.record.id not in mapped]
-        news: list[Record] = [results.summary, *results.trees, *gone]
+        Intake(orchard, flight).retract_all_but({tree.id for tree in results.trees})
+        news: list[Record] = [results.summary, *results.trees]
     else:  # The link may have brought later news than a folder that was still being written.
         news = [flight.record.summary or results.summary, *(t for t in results.trees if t.id not in flight.sightings)]
     for evidence in results.evidence:

@@ -129,9 +129,9 @@ class Sortie:
         write_results(folder, self.trees, self.evidence(), self.summary, self.mosaic(), None)
         return folder
 
-    def arrive(self, orchard, *, previews=False, end=True):
+    def arrive(self, orchard, *, previews=False, end=True, name=None):
         """As if over the link."""
-        intake = Intake(orchard, orchard.flight(self.key, "sortie", self.time_s))
+        intake = Intake(orchard, orchard.flight(self.key, name or self.key, self.time_s))
         intake.take([replace(self.summary, finished=end), *self.footprints, *self.trees])
         intake.take(map(Preview.of, self.evidence() if previews else ()))
         if end:

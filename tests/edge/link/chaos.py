@@ -1,7 +1,4 @@
-"""One seeded flight through the relay, with both ends in processes that are killed at random.
-
-Run as a module, it is the aircraft: `python -m tests.edge.link.chaos ADDRESS KEYS FOLDER SEED`.
-"""
+"""One seeded flight through the relay, with both ends in processes that are killed at random."""
 
 import json
 import random
@@ -9,58 +6,46 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from edge.formats.journal import JOURNAL_NAME, read_journal
 from edge.formats.treemap import tree_properties
 from edge.link.pairing import pair
-from edge.link.publisher import Publisher
 from edge.records.survey import Tree
-from tests.edge.link.flights import SUMMARY, evidence, footprint, tree, wait_for
+from ground.survey.orchard import Orchard
+from ground.survey.store import Store
+from tests.edge.link.chaos_aircraft import frames
+from tests.edge.link.flights import wait_for
 from tests.edge.link.relay import Relay, free_address
 
-FRAMES = 60
 FAULTS = ("cut", "stall", "throttle", "kill aircraft", "cut power", "kill station")
 
 
-def frames(seed):
-    chance = random.Random(seed)
-    statuses = ["healthy"] * 5 + ["suspect", "unsure", "retracted"]
-    for frame in range(FRAMES):
-        numbers = chance.sample(range(3 * frame, 3 * frame + 20), 8)
-        trees = [tree(number, chance.choice(statuses), frame + 1) for number in numbers]
-        yield [*trees, evidence(numbers[0]), footprint(frame), SUMMARY]
-
-
-def fly(address, keys, folder, seed):
-    """Resumes at the last frame in its journal, so all that came before can reach a station only from there."""
-    with Publisher(address, Path(keys)) as publisher:
-        done = max((tree.views for tree in publisher.begin(Path(folder), "chaos")), default=1) - 1
-        for updates in list(frames(int(seed)))[done:]:
-            publisher.publish(updates)
-            time.sleep(0.03)
-        publisher.end()
-        sys.stdin.read()
-
-
 def run(folder, seed):
-    """Returns the faults, and the map as `watch --json` gave it, and the map as flown and journalled."""
+    """Returns the faults, the maps of `watch --json` and of `station`, and the map as flown and journalled."""
     chance, faults = random.Random(seed), Counter()
     address, keys, journal, printed = free_address(), folder / "keys", folder / JOURNAL_NAME, folder / "watch.jsonl"
+    store, said = folder / "survey.sqlite", folder / "station.txt"
     pair(keys, ["station"])
 
     def start_aircraft():
-        command = [sys.executable, "-m", __name__, address, keys, folder, str(seed)]
+        command = [sys.executable, "-m", frames.__module__, address, keys, folder, str(seed)]
         return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[3])
 
-    def start_station():
-        with printed.open("w") as output:
-            command = [sys.executable, "-m", "grovewatch", "watch", relay.address, "--json", "--keys", keys]
+    def follow(path, name, *options):
+        with path.open("w") as output:
+            command = [sys.executable, "-m", "grovewatch", name, relay.address, "--keys", keys, *options]
             return subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
 
+    def start_ground():
+        return follow(printed, "watch", "--json"), follow(said, "station", "--store", store, "--port", "0")
+
     with Relay(address) as relay:
-        station, aircraft = start_station(), start_aircraft()
+        ground, aircraft = start_ground(), None
         try:
+            wait_for(lambda: "Next" in said.read_text())
+            aircraft = start_aircraft()
             wait_for(lambda: '"tree"' in printed.read_text())
             for fault in chance.choices(FAULTS, k=5):
                 faults[fault] += 1
@@ -71,8 +56,8 @@ def run(folder, seed):
                 elif fault == "throttle":
                     relay.bits_per_s = chance.choice([19_200, 57_600, 250_000])
                 elif fault == "kill station":
-                    _kill(station)
-                    station = start_station()
+                    _kill(*ground)
+                    ground = start_ground()
                 else:
                     _kill(aircraft)
                     if fault == "cut power":
@@ -85,11 +70,21 @@ def run(folder, seed):
             flown = _map(update for updates in frames(seed) for update in updates)
             wait_for(lambda: _map(read_journal(journal).records.values()) == flown)
             wait_for(lambda: '"end"' in printed.read_text().rpartition('"type":"tree"')[2])
+            with closing(Store(store)) as stored:
+                wait_for(lambda: any(flight.over for flight in stored.flights()))
         finally:
-            _kill(station)
-            _kill(aircraft)
+            _kill(*ground, aircraft)
     lines = {line["id"]: line for line in map(json.loads, printed.read_text().splitlines()) if "id" in line}
-    return faults, {number: line for number, line in lines.items() if line["status"] != "retracted"}, flown
+    watched = {number: line for number, line in lines.items() if line["status"] != "retracted"}
+    return faults, (watched, _stations_map(store)), flown
+
+
+def _stations_map(path):
+    """The trees that its page shows, under the aircraft's ids."""
+    with closing(Store(path)) as store:
+        (block,) = Orchard(store).blocks.values()
+    fields = [name for name in Tree.__struct_fields__ if name != "id"]
+    return _map(Tree(id=one.sighting, **{name: getattr(one, name) for name in fields}) for one in block.trees.values())
 
 
 def _map(records):
@@ -101,10 +96,7 @@ def _map(records):
     }
 
 
-def _kill(process):
-    process.kill()
-    process.communicate()
-
-
-if __name__ == "__main__":
-    fly(*sys.argv[1:])
+def _kill(*processes):
+    for process in filter(None, processes):
+        process.kill()
+        process.communicate()

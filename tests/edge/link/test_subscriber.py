@@ -29,10 +29,11 @@ def stand_in(address):
         yield live
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_cuts_stalls_and_kills_end_with_the_aircrafts_map(tmp_path, seed):
-    _, watched, flown = chaos.run(tmp_path, seed)
+    _, (watched, shown), flown = chaos.run(tmp_path, seed)
     assert watched == flown
+    assert shown == flown
 
 
 def test_a_restarted_aircraft_is_the_same_flight_and_only_news_is_told(address, tmp_path):

@@ -78,6 +78,16 @@ def test_an_alert_from_one_sortie_outlives_a_healthy_view_on_the_same_day(orchar
     assert {tree.number for tree in orchard.latest_block().trees.values() if tree.status == "suspect"} == suspects
 
 
+def test_a_recording_mapped_again_with_a_better_model_replaces_its_first_alerts(orchard):
+    grove = Grove()
+    grove.fly(1).arrive(orchard, name="monday")
+    grove.sick = {min(grove.sick)}
+    grove.fly(2).arrive(orchard, name="monday")
+    trees = orchard.latest_block().trees.values()
+    assert {tree.number for tree in trees if tree.status == "suspect"} == grove.sick
+    assert sum(tree.spot_check for tree in trees) == 10
+
+
 def test_in_the_air_a_tree_has_the_blocks_number_or_none(orchard):
     grove = Grove(9, 24)
     grove.fly(1).arrive(orchard)

@@ -16,7 +16,7 @@ from ground.survey.orchard import Orchard
 from ground.survey.store import Store, sole_writer
 from tests.ground.made import Grove, judge, tree_at
 
-SAMPLE = Path(__file__).parents[2] / "samples" / "survey-v1.sqlite"
+SAMPLE = Path(__file__).parents[2] / "samples" / "survey-1.sqlite"
 
 
 def test_the_stored_sample_opens(tmp_path):
@@ -82,6 +82,8 @@ def test_a_results_folder_completes_a_flight_whose_link_was_lost(orchard, tmp_pa
     sortie.write(tmp_path)
     write_results(tmp_path, [*sortie.trees[:30], ghost], [], replace(sortie.summary, finished=False), None, None)
     open_results(orchard, tmp_path)
+    assert "never arrived" in orchard.latest_block().warnings()[0]
     write_results(tmp_path, sortie.trees, [], sortie.summary, None, None)
     open_results(orchard, tmp_path)
+    assert orchard.latest_block().warnings() == []
     assert {tree.sighting for tree in orchard.latest_block().trees.values()} == sortie.truth.keys()
