@@ -1,6 +1,7 @@
 """Writing files so that a power cut or a second run loses nothing."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import InputError
@@ -9,12 +10,17 @@ from edge.errors import InputError
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Leave either the old file or the whole new one. `durable` waits until it is on the disk."""
     draft = path.with_name(f".{path.name}.part")
-    with draft.open("wb") as file:
-        file.write(content)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):  # On a full disk, the half that was written is room that the journal needs.
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error  # A failed write names no file.
 
 
 def refuse_to_overwrite(path: Path, *, overwrite: bool) -> None:

@@ -1,6 +1,7 @@
 """The onboard service: one thread records, this one scores, and a third reports."""
 
 import fcntl
+import gc
 import logging
 import queue
 import sys
@@ -53,7 +54,8 @@ def fly(outfit: Outfit, out: Path, stop: threading.Event) -> None:
         resumed = Sortie.reopen(left.maybe_flying, outfit, left.clock) if left.maybe_flying else None
         intake = Intake(out, outfit, left.clock, camera, telemetry, resumed)
         if resumed:
-            log.info("resuming %s after %d recorded frames", resumed.folder.name, len(resumed.backlog))
+            log.info("resuming %s after %d recorded frames", resumed.folder.name, resumed.recorded)
+            intake.notices.post("Restarted", f"{resumed.recorded} frames kept; {resumed.folder.name} goes on")
             intake.sorties.put(resumed)
         _Service(out, intake, publisher, stop).run(left.over)
 
@@ -90,6 +92,8 @@ class _Service:
         outfit = self._intake.outfit
         if outfit.model and outfit.references and not outfit.model.card.patch:
             make_scorer(outfit.model, outfit.calibration, outfit.references[1])
+        gc.collect()
+        gc.freeze()  # Or every full collection walks all that the libraries loaded, while a frame waits.
 
     def _map(self, sortie: Sortie, latest: Path | None) -> None:
         mapper = self._monitor.mapper = Mapper(sortie, latest, self._publisher, self._intake.notices, self._alive)

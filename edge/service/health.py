@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -20,6 +21,7 @@ STALL_S = 3.0
 STALL_INTERVALS = 3
 """A camera has stalled when it is silent for both so many seconds and so many of its usual intervals."""
 HOT_C = 80.0  # Companion computers slow themselves down from about here.
+CLOCK_STEP_S = 2.0  # Time services slew anything smaller.
 MAX_FAULT_LENGTH = 200
 
 _THERMAL = Path("/sys/class/thermal")
@@ -39,6 +41,7 @@ class Monitor:
         self._announced: dict[str, str] = {}
         self._suspects: set[int] = set()
         self._skipped = self._reboots = 0
+        self._wall_ahead_s = time.time() - intake.clock()
 
     @property
     def is_alive(self) -> bool:
@@ -67,6 +70,7 @@ class Monitor:
         telemetry, (rate_hz, stall) = intake.telemetry.status(), self._camera()
         disk_gb, temperature_c = free_gb(self._out), _temperature_c()
         self._notice_counts(sortie.backlog.skipped if sortie else 0, telemetry.reboots)
+        self._notice_clock()
         found = {
             "Camera": stall,
             "Disk": self._disk_fault(disk_gb),
@@ -131,6 +135,12 @@ class Monitor:
         if reboots > self._reboots:
             self._intake.notices.post("Autopilot", "it has rebooted")
         self._skipped, self._reboots = skipped, reboots
+
+    def _notice_clock(self) -> None:
+        ahead_s = time.time() - self._intake.clock()
+        if abs(step_s := ahead_s - self._wall_ahead_s) > CLOCK_STEP_S:
+            self._intake.notices.post("Clock", f"it stepped {step_s:+.0f} s; stamps run on without the step")
+        self._wall_ahead_s = ahead_s
 
     def _announce_faults(self, faults: dict[str, str]) -> None:
         """Once each, and only if it is seen twice running: the pilot has an aircraft to fly."""

@@ -44,19 +44,43 @@ class Mapper:
 
     def run(self, has_other_work: Callable[[], bool]) -> None:
         """Whatever goes wrong here, the recording goes on, and can be replayed."""
-        folder, backlog = self.sortie.folder, self.sortie.backlog
         try:
-            self._deliver(self._catch_up(self._follow()), has_other_work)
-        except Exception as error:
-            cause = error.cause if isinstance(error, InputError) else repr(error)
-            log.error("%s has no finished map: %s", folder.name, error, exc_info=not isinstance(error, InputError))
-            self._notices.post("No map", cause)
-            while not backlog.is_closed:
-                self._notices.post("No map", f"{cause}; recording goes on")
-                time.sleep(TURN_S)
-                self._alive()
+            self._deliver(self._live_map() or self._map_of_recording(), has_other_work)
+        except Exception as error:  # noqa: BLE001 - logged, and the next flight must still be recorded
+            self._notices.post("No map", self._log_failure("has no finished map", error))
             self.sortie.mark_finished()  # Trying again at every start would only fail again.
         self._publisher.end()
+
+    def _live_map(self) -> Loop | None:
+        """Returns once the flight is over. None if the recording will give a better map."""
+        sortie = self.sortie
+        try:
+            live = self._follow()
+            self._note(live.finish())
+        except Exception as error:  # noqa: BLE001 - logged, and the recording is mapped instead
+            cause = self._log_failure("is not being scored", error)
+            while not sortie.backlog.is_closed:
+                self._notices.post("Not scoring", f"{cause}; recording goes on")
+                time.sleep(TURN_S)
+                self._alive()
+            return None
+        if sortie.backlog.skipped and not sortie.unrecorded:
+            log.info("catching up on %d frames that were skipped", sortie.backlog.skipped)
+            return None
+        for _ in range(sortie.backlog.skipped):
+            live.survey.set_aside("overload")
+        return live
+
+    def _map_of_recording(self) -> Loop:
+        """The trees keep the ids that were published."""
+        recording, earlier = read_flight(self.sortie.folder), tuple(self.trees.values())
+        model = self.sortie.outfit.model
+        return run_recording(recording, model, self._publisher, lambda *_: self._alive(), earlier=earlier)
+
+    def _log_failure(self, outcome: str, error: Exception) -> str:
+        """Returns the cause, for the crew."""
+        log.error("%s %s: %s", self.sortie.folder.name, outcome, error, exc_info=not isinstance(error, InputError))
+        return error.cause if isinstance(error, InputError) else repr(error)
 
     def _follow(self) -> Loop:
         sortie, outfit = self.sortie, self.sortie.outfit
@@ -90,20 +114,6 @@ class Mapper:
             if isinstance(update, Tree):
                 self.trees[update.id] = update
                 self._map_is_stale = True
-
-    def _catch_up(self, live: Loop) -> Loop:
-        """If frames were skipped, map the whole recording again, unless it lacks some that the live map has."""
-        sortie = self.sortie
-        self._note(live.finish())
-        if sortie.backlog.skipped and not sortie.unrecorded:
-            log.info("catching up on %d frames that were skipped", sortie.backlog.skipped)
-            recording, earlier = read_flight(sortie.folder), tuple(self.trees.values())
-            return run_recording(
-                recording, sortie.outfit.model, self._publisher, lambda *_: self._alive(), earlier=earlier
-            )
-        for _ in range(sortie.backlog.skipped):
-            live.survey.set_aside("overload")
-        return live
 
     def _deliver(self, loop: Loop, has_other_work: Callable[[], bool]) -> None:
         """On a full disk it tries until there is something else to do. The next start then finishes the flight."""

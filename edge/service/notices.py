@@ -2,7 +2,8 @@
 
 import time
 
-SHOWN_FOR_S = 5.0  # Long enough to be in several health reports, even if it happened only once.
+SHOWN_FOR_S = 10.0
+"""Long enough to reach a crew whose link is just reconnecting, even if it happened only once."""
 
 
 class Notices:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from edge.errors import InputError
 from edge.formats.cubert import Shot
 from edge.formats.envi import read_cube, write_cube
-from edge.formats.files import write_atomically
+from edge.formats.files import sync_to_disk, write_atomically
 from edge.formats.flight import FRAMES_NAME, SETTINGS_NAME, TELEMETRY_NAME, TIMES_NAME, TimedShot
 from edge.formats.frame_times import RECORDED_HEADER, recorded_row
 from edge.formats.settings import settings_bytes
@@ -100,7 +100,7 @@ class Recorder:
         shot = timed.shot
         with self._noting_faults():
             for path in filter(None, (shot.data, shot.header, shot.pan, shot.header.parent)):
-                _sync(path)
+                sync_to_disk(path)
         self._times.add(recorded_row(shot.name, timed.time_s))
         with self._noting_faults():
             self._times.write(durable=True)
@@ -125,8 +125,8 @@ class Recorder:
             settings = replace(settings, calibration=replace(settings.calibration, dark="dark.hdr", white="white.hdr"))
         write_atomically(self.folder / TIMES_NAME, RECORDED_HEADER.rstrip())
         write_atomically(self.folder / SETTINGS_NAME, settings_bytes(settings))
-        _sync(self.folder)
-        _sync(self.folder.parent)
+        sync_to_disk(self.folder)
+        sync_to_disk(self.folder.parent)
         self._is_laid_out = True
 
     @contextmanager
@@ -140,11 +140,3 @@ class Recorder:
 def _file_name(name: str) -> str:
     """Safe as a file's stem and as a cell, and not to be taken for another shot's pan image."""
     return re.sub(r"_(?=pan$|highres$)", "-", re.sub(r"^\W|[^\w-]", "_", name[-MAX_NAME_LENGTH:]), flags=re.IGNORECASE)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

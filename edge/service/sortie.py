@@ -14,7 +14,7 @@ import msgspec
 
 from edge.drivers.clocks import SteadyClock
 from edge.errors import InputError
-from edge.formats.files import write_atomically
+from edge.formats.files import sync_to_disk, write_atomically
 from edge.formats.flight import SETTINGS_NAME, TELEMETRY_NAME, TimedShot, read_flight
 from edge.formats.settings import read_settings
 from edge.formats.telemetry_log import read_log
@@ -95,7 +95,10 @@ class Sortie:
         try:
             settings = msgspec.structs.replace(read_settings(folder / SETTINGS_NAME), aircraft=outfit.settings.aircraft)
             outfit = Outfit.of(settings, folder, outfit.model)
-            recorded = read_flight(folder).shots
+            recording = read_flight(folder)
+            recorded = recording.shots
+            if torn := sum(recording.left_out.values()):
+                log.warning("%s: skipped %d half-written shots", folder.name, torn)
         except (InputError, OSError) as error:
             log.warning("%s starts again with no frames: %s", folder.name, error)
         return cls(folder, outfit, clock, recorded)
@@ -142,7 +145,9 @@ class Sortie:
         return [each for each in samples if not self._has_present or each.time_s < self._opened_s]
 
     def mark_finished(self) -> None:
-        (self.folder / MARK_NAME).unlink(missing_ok=True)
+        with suppress(OSError):  # On a failed disk the mark stays, and the next start tries again.
+            sync_to_disk(self.folder)  # The results' names must be on the disk before the mark's is gone.
+            (self.folder / MARK_NAME).unlink(missing_ok=True)
 
 
 def _read_mark(path: Path) -> Mark:
