@@ -27,7 +27,7 @@ from edge.pipeline.trees.tree_map import TreeMap
 from edge.pipeline.view import View
 from edge.records.survey import Footprint, Mosaic, Summary, Update
 
-FINAL_ITERATIONS = 3
+FINAL_ITERATIONS = 2
 USUAL_CANOPY_LEVEL = 0.35
 """For pictures of frames that come before any crown has shown the light."""
 
@@ -77,12 +77,20 @@ class Chart:
         return [*self.tree_map.merge(placed.merged), *self.tree_map.update(due), self._footprint(placed)], None
 
     def review(self) -> list[Update]:
-        return self.tree_map.review(self._observer.look_away(), everything=True)
+        return [*self._merge_twins(), *self.tree_map.review(self._observer.look_away(), everything=True)]
 
     def finish(self) -> list[Update]:
-        self._mapper.adjustment.run(self._mapper.adjustment.keyframes.count, FINAL_ITERATIONS)
+        adjustment = self._mapper.adjustment
         self._observer.look_away()
-        return self.tree_map.finish()
+        adjustment.run(adjustment.keyframes.count)
+        retracted = self._merge_twins()
+        adjustment.run(adjustment.keyframes.count, FINAL_ITERATIONS)
+        return [*retracted, *self.tree_map.finish()]
+
+    def _merge_twins(self) -> list[Update]:
+        merged = self._mapper.merge_twins()
+        self._observer.merge(merged)
+        return self.tree_map.merge(merged)
 
     def describe(self, summary: Summary) -> Summary:
         light, layout, members = self._observer.light, self.tree_map.numbers.layout, self.tree_map.members

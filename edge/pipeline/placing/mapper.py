@@ -4,21 +4,21 @@ A frame is matched to the last keyframe and to one of an earlier lane. Those mat
 decide which crown is which, so GNSS may be wrong by more than a tree. A frame of new ground becomes a keyframe.
 """
 
-import cmath
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from edge.arrays import Array, Floats, Ints
-from edge.compiled import compiled
+from edge.arrays import Floats, Ints, Mask
 from edge.formats.settings import Settings
 from edge.pipeline.placing import screening
 from edge.pipeline.placing.adjustment import Adjustment
-from edge.pipeline.placing.matcher import Matcher
-from edge.pipeline.placing.matching import MIN_OVERLAP, Match, Similarity
+from edge.pipeline.placing.following import KNOCK_RAD, Follower
+from edge.pipeline.placing.links import Links, Merger, in_view, merge_twins
+from edge.pipeline.placing.matching import Similarity
 from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, UNKNOWNS, YAW, deviated
-from edge.pipeline.placing.projection import Pose, rotation, span_of, to_ground, to_image
+from edge.pipeline.placing.projection import Pose, rotation, span_of, to_ground
+from edge.pipeline.placing.references import Reference, References
+from edge.pipeline.placing.revisiting import Revisitor
 from edge.pipeline.placing.track import Reading
 from edge.pipeline.trees.crowns import CrownFinder, Crowns
 from edge.pipeline.view import View
@@ -26,18 +26,10 @@ from edge.pipeline.view import View
 KEYFRAME_WIDTHS = 0.14
 """A frame that has moved this far from the last keyframe becomes the next."""
 
-WINDOWS = ((256, 768), (64, 192), (16, 48), (4, 12), (1, 2))
+WINDOWS = ((256, 768), (64, 192), (16, 48), (4, 12))
 """(every, latest): wider adjustments are rarer in step, so the cost a frame is bounded however long the flight."""
 
-SAME_CROWN_RADII = 0.7
-
-BLURRED_SHARPNESS = 0.5
-
-KNOCK_RAD = math.radians(4)
-"""An image this far from where telemetry points was taken with the gimbal knocked, or else GNSS has jumped."""
-
-PATIENCE = 2
-"""After this many frames in a row that do not fit the last keyframe, the fault is taken to be elsewhere."""
+SAME_CROWN_RADII, TWIN_RADII = 0.7, 1.1
 
 FEW_TIES = 6
 TIE_DOUBT_WIDTHS = 0.004
@@ -56,18 +48,23 @@ class Placed:
     """(crowns,) which landmark each is; -1 for one that no keyframe has seen yet."""
     overlooked: Ints
     """Landmarks well within the frame that no crown was found for."""
-    merged: list[tuple[int, int]]
-    """(kept, lost) landmarks that proved to be one."""
+    merged: list[Merger]
 
 
-@dataclass(frozen=True, slots=True)
-class _Reference:
-    """What is kept of a keyframe, for later frames to be matched to."""
+@dataclass(slots=True)
+class _Fix:
+    """Where a frame is, as far as is known yet."""
 
-    texture: Floats
-    textured: bool
-    spots: Array
-    landmarks: Ints
+    told: Pose
+    reading: Reading | None
+    """None if telemetry is silent or not to be believed, and `told` came from the image."""
+    deviation: Floats
+    followed: Similarity | None = None
+    """Its match to the last keyframe."""
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(*deviated(*self.told, self.deviation))
 
 
 class Mapper:
@@ -76,236 +73,139 @@ class Mapper:
         self.span = span_of(settings.camera.fov_deg)
         self._frames, self._marks = self.adjustment.keyframes, self.adjustment.landmarks
         self._finder = CrownFinder(settings.block.tree_spacing_m)
-        self._along, self._across = Matcher(usual_misfit=0.03), Matcher(usual_misfit=0.06)
-        self._references: list[_Reference] = []
-        self._anchor = -1
-        """The keyframe that the last frame was nearest to."""
-        self._motion, self._misfits = Similarity(1 + 0j, 0j), 0
+        self._references = References(self._frames, self.span)
+        self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
 
     def place(self, view: View, reading: Reading | None) -> Placed | str:
         """The placed frame, or the reason for setting it aside."""
-        frames, anchor = self._frames, self._anchor
-        deviation = frames.deviation[anchor].copy() if frames.count else np.zeros(UNKNOWNS)
-        if reading:
-            range_m = deviation[LEVEL] - frames.position_m[anchor, DOWN] if frames.count else None
-            if reason := screening.screen(reading, deviation[LEVEL], range_m):
-                return reason
-            self._expect_errors(deviation, reading)
-        elif not frames.count:
-            return screening.NO_TELEMETRY
-        told = reading.pose if reading else Pose(frames.told_position_m[anchor], frames.told_rotation[anchor])
-        pose, found = Pose(*deviated(*told, deviation)), None
-        if frames.count:
-            guess = self._similarity(pose, anchor)
-            found, reason = self._follow(view, guess if reading else None)
-            if reason:
-                return reason
-            if found:
-                slide_m, swing_rad = self._correction(guess, found.similarity, anchor)
-                if reading and abs(slide_m) < KNOCK_RAD * (deviation[LEVEL] - pose.position_m[DOWN]) * 2.5:
-                    deviation[[0, 1, YAW]] += slide_m.real, slide_m.imag, swing_rad
-                else:
-                    slide = np.array((slide_m.real, slide_m.imag, 0.0))
-                    told, reading = (
-                        Pose(told.position_m + slide, rotation(swing_rad, 0.0, 0.0) @ told.camera_to_ned),
-                        None,
-                    )
-                pose = Pose(*deviated(*told, deviation))
-        return self._take(view, told, reading, deviation, pose, found)
+        fix = self._locate(view, reading) if self._frames.count else self._first_fix(reading)
+        if isinstance(fix, str):
+            return fix
+        pose, width_px = fix.pose, view.planes.shape[2]
+        pixel_m = float(fix.deviation[LEVEL] - pose.position_m[DOWN]) * self.span / width_px
+        is_key = not fix.followed or abs(fix.followed.shift) >= KEYFRAME_WIDTHS
+        if is_key:
+            self._finder.learn(view, pixel_m)
+        crowns, radius = self._finder.find(view, pixel_m), self._finder.radius_m / pixel_m / width_px
+        links, last = (
+            Links(self._marks, crowns.spots, SAME_CROWN_RADII * max(radius, 1.5 / width_px)),
+            self._frames.count - 1,
+        )
+        if fix.followed:
+            links.claim(*self._references.crowns_from(last, fix.followed))
+        if is_key:
+            near, spots = self._add_keyframe(view, fix, crowns, links)
+            pose, fix.deviation = self._frames.pose(last + 1), self._frames.deviation[last + 1]
+        else:
+            near, spots = self._claim_by_place(links, pose, view.aspect)
+        inside = (np.abs(spots.real) < view.aspect / 2 - 1.1 * radius) & (np.abs(spots.imag) < 0.5 - 1.1 * radius)
+        overlooked = np.array(
+            sorted(set(self._marks.successor[near[inside]].tolist()) - set(links.landmarks.tolist())), int
+        )
+        keyframe = last + 1 if is_key else None
+        return Placed(
+            view, pose, fix.deviation[LEVEL], pixel_m, keyframe, crowns, links.landmarks, overlooked, links.merged
+        )
+
+    def merge_twins(self) -> list[Merger]:
+        merged = merge_twins(self._marks, TWIN_RADII * self._finder.radius_m)
+        self.adjustment.triangulate(self._marks.successor[[kept for kept, _ in merged]])
+        return merged
 
     def pixel_m(self, view: View, reading: Reading) -> float | None:
         """The ground size of a frame's pixels, or None if it is not one of the survey."""
-        down_m = self._frames.deviation[self._anchor, LEVEL] if self._frames.count else 0.0
+        down_m = self._frames.deviation[self._frames.count - 1, LEVEL] if self._frames.count else 0.0
         if screening.screen(reading, down_m, None):
             return None
         return float((down_m - reading.pose.position_m[DOWN]) * self.span / view.planes.shape[2])
 
-    def _expect_errors(self, deviation: Floats, reading: Reading) -> None:
-        """Position errors carry over from the anchor; those of angles are soon the rig's alone."""
-        rig = self.adjustment.rig
+    def _first_fix(self, reading: Reading | None) -> _Fix | str:
+        if reading is None:
+            return screening.NO_TELEMETRY
+        return screening.screen(reading, 0.0, None) or self._expected(reading, np.zeros(UNKNOWNS))
+
+    def _expected(self, reading: Reading, deviation: Floats) -> _Fix:
+        """Errors of position carry over from the last keyframe; those of angles are soon the rig's alone."""
+        rig, frames = self.adjustment.rig, self._frames
         deviation[YAW:LEVEL] = rig[:RIG_DELAY] + rig[RIG_DELAY] * reading.turn_rad_s
-        if self._frames.count:
-            deviation[:3] += rig[RIG_DELAY] * (reading.velocity_m_s - self._frames.rates[self._anchor, :3])
+        if frames.count:
+            deviation[:3] += rig[RIG_DELAY] * (reading.velocity_m_s - frames.rates[frames.count - 1, :3])
+        return _Fix(reading.pose, reading, deviation)
 
-    def _follow(self, view: View, guess: Similarity | None) -> tuple[Match | None, str | None]:
-        """The match to the anchor, or a reason to set the frame aside; neither, if it begins a new chain."""
-        anchor = self._references[self._anchor]
-        expected = guess or self._motion
-        if expected.overlap(view.aspect) < MIN_OVERLAP and guess and self._motion.overlap(view.aspect) < MIN_OVERLAP:
-            return None, None
-        found = self._along.match(view.texture, anchor.texture, expected, lost=view.textured and anchor.textured)
-        reason = None
-        if found and found.sharpness < BLURRED_SHARPNESS:
-            reason = screening.BLURRED
-        elif found and guess and abs(found.similarity.shift - guess.shift) * self.span > KNOCK_RAD:
-            reason = screening.TILTED
-        elif not found and view.textured and anchor.textured and expected.overlap(view.aspect) > 2 * MIN_OVERLAP:
-            reason = screening.UNMATCHED
-        if not (found or guess):
-            return None, screening.NO_TELEMETRY
-        if reason and self._misfits < PATIENCE:
-            self._misfits += 1
-            return None, reason
-        self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)
-        return found, None
+    def _locate(self, view: View, reading: Reading | None) -> _Fix | str:
+        frames, last = self._frames, self._frames.count - 1
+        deviation = frames.deviation[last].copy()
+        range_m = deviation[LEVEL] - frames.position_m[last, DOWN]
+        if reading is None:
+            fix = _Fix(Pose(frames.told_position_m[last], frames.told_rotation[last]), None, deviation)
+        elif reason := screening.screen(reading, deviation[LEVEL], range_m):
+            return reason
+        else:
+            fix = self._expected(reading, deviation)
+        guess = self._references.predict(fix.pose, last)
+        followed = self._follower.follow(view, self._references[last], guess if reading else None)
+        if not isinstance(followed, Similarity):
+            return followed or fix
+        slide_m, swing_rad = self._references.correction(guess, followed, last)
+        if reading and abs(slide_m) < 2.5 * KNOCK_RAD * range_m:
+            deviation[:2] += slide_m.real, slide_m.imag
+            deviation[YAW] += swing_rad
+            return _Fix(fix.told, reading, deviation, followed)
+        slid_m = fix.told.position_m + np.array((slide_m.real, slide_m.imag, 0.0))
+        return _Fix(Pose(slid_m, rotation(swing_rad, 0.0, 0.0) @ fix.told.camera_to_ned), None, deviation, followed)
 
-    def _take(
-        self, view: View, told: Pose, reading: Reading | None, deviation: Floats, pose: Pose, found: Match | None
-    ) -> Placed:
+    def _add_keyframe(self, view: View, fix: _Fix, crowns: Crowns, links: Links) -> tuple[Ints, Floats]:
+        """Gives the landmarks that should be in view, and their spots."""
+        frames, marks, keyframe = self._frames, self._marks, self._frames.count
+        chain, window = frames.chain[keyframe - 1] if fix.followed else keyframe, 2
+        few_ties = np.count_nonzero(links.landmarks >= 0) < FEW_TIES
+        revisit = self._revisitor.revisit(view, fix.pose, chain)
+        frames.add(view.frame.time_s, fix.told, fix.reading, fix.deviation, chain)
+        if fix.followed and few_ties:
+            self._tie(keyframe - 1, fix.followed, view.aspect)
+        if revisit:
+            links.claim(*self._references.crowns_from(revisit.keyframe, revisit.similarity))
+            if frames.chain[revisit.keyframe] != chain:
+                self._tie(revisit.keyframe, revisit.similarity, view.aspect)
+                window = min(frames.count - frames.join(chain, frames.chain[revisit.keyframe]) + 2, WINDOWS[1][1])
+            if links.merged or revisit.is_far:
+                window = max(window, WINDOWS[-1][1])
+        known = links.landmarks >= 0
+        self._sight(crowns, links.landmarks, known)
+        self.adjustment.run(window, iterations=2 if window == 2 else 4)
+        pose, down_m = frames.pose(keyframe), frames.deviation[keyframe, LEVEL]
+        expected = self._claim_by_place(links, pose, view.aspect)
+        new = links.landmarks < 0
+        links.landmarks[new] = marks.create(
+            to_ground(*pose, crowns.spots[new] * self.span, down_m), down_m, crowns=True
+        )
+        self._sight(crowns, links.landmarks, ~known)
+        self.adjustment.triangulate(links.landmarks[~known])
+        self._references.append(Reference(view.texture, view.textured, crowns.spots, links.landmarks))
+        if latest := next((latest for every, latest in WINDOWS if frames.count % every == 0), 0):
+            self.adjustment.run(latest)
+        return expected
+
+    def _claim_by_place(self, links: Links, pose: Pose, aspect: float) -> tuple[Ints, Floats]:
+        """Landmarks that neither match brought along claim their crowns, if images tie them to this frame."""
         frames, marks = self._frames, self._marks
-        width_px = view.planes.shape[2]
-        pixel_m = (deviation[LEVEL] - pose.position_m[DOWN]) * self.span / width_px
-        is_key = not found or abs(found.similarity.shift) >= KEYFRAME_WIDTHS
-        if is_key:
-            self._finder.learn(view, pixel_m)
-        crowns = self._finder.find(view, pixel_m)
-        links = _Links(crowns, SAME_CROWN_RADII * max(self._finder.radius_m / pixel_m, 1.5) / width_px)
-        if found:
-            self._link(links, self._anchor, found.similarity)
-        tied, keyframe = int((links.landmarks >= 0).sum()), None
-        if is_key:
-            if older := self._older_match(view, pose):
-                self._link(links, *older)
-            keyframe = frames.add(view.frame.time_s, told, reading, deviation)
-            if found and tied < FEW_TIES:
-                self._tie(keyframe, found.similarity, view.aspect)
-            known = self._sight(keyframe, crowns, links.landmarks, links.landmarks >= 0, width_px)
-            self.adjustment.run(2, iterations=2)
-            pose, deviation = frames.pose(keyframe), frames.deviation[keyframe]
-        near, spots = _in_view(marks.point_m[: marks.count], marks.is_crown, *pose, self.span, view.aspect)
-        self._claim(links, spots, near)
-        if keyframe is not None:
-            new = links.landmarks < 0
-            places = to_ground(*pose, crowns.spots[new] * self.span, deviation[LEVEL])
-            links.landmarks[new] = marks.create(places, deviation[LEVEL], crowns=True)
-            self.adjustment.triangulate(
-                links.landmarks[self._sight(keyframe, crowns, links.landmarks, ~known, width_px)]
-            )
-            self._references.append(_Reference(view.texture, view.textured, crowns.spots, links.landmarks))
-            self._anchor = keyframe
-            latest = next(latest for every, latest in WINDOWS if frames.count % every == 0)
-            if latest > 2 or links.merged:
-                self.adjustment.run(max(latest, 12))
-        margin = 1.1 * self._finder.radius_m / pixel_m / width_px
-        inside = (np.abs(spots.real) < view.aspect / 2 - margin) & (np.abs(spots.imag) < 0.5 - margin)
-        overlooked = np.array(sorted(set(marks.successor[near[inside]].tolist()) - set(links.landmarks.tolist())), int)
-        return Placed(
-            view, pose, deviation[LEVEL], pixel_m, keyframe, crowns, links.landmarks, overlooked, links.merged
-        )
+        near, spots = in_view(marks.point_m[: marks.count], marks.is_crown, *pose, self.span, aspect)
+        seen_in = marks.last_keyframe[near]
+        tied = frames.chain[seen_in] == frames.chain[frames.count - 1]
+        if self._revisitor.disputed:
+            tied &= seen_in >= frames.count - 3
+        links.claim(spots[tied], near[tied])
+        return near[tied], spots[tied]
 
-    def _sight(self, keyframe: int, crowns: Crowns, landmarks: Ints, chosen: Array, width_px: int) -> Array:
-        doubts = crowns.doubt_px[chosen] * self.span / width_px
-        self._marks.sight(landmarks[chosen], keyframe, crowns.spots[chosen] * self.span, doubts)
-        return chosen
+    def _sight(self, crowns: Crowns, landmarks: Ints, chosen: Mask) -> None:
+        doubts = crowns.doubt_px[chosen] * self.span / crowns.cores.shape[1]
+        self._marks.sight(landmarks[chosen], self._frames.count - 1, crowns.spots[chosen] * self.span, doubts)
 
-    def _link(self, links: "_Links", keyframe: int, similarity: Similarity) -> None:
-        reference = self._references[keyframe]
-        self._claim(links, (reference.spots - similarity.shift) / similarity.turn, reference.landmarks)
-
-    def _claim(self, links: "_Links", spots: Array, landmarks: Ints) -> None:
-        """Each landmark claims the crown at its spot. Two that claim one crown are one."""
-        marks = self._marks
-        for crown, claimant in _claims(
-            links.crowns.spots, links.landmarks, spots, marks.successor[landmarks], links.reach
-        ):
-            kept, lost = sorted((int(marks.successor[links.landmarks[crown]]), int(marks.successor[claimant])))
-            if kept != lost and marks.merge(kept, lost):
-                links.landmarks[crown] = kept
-                links.merged.append((kept, lost))
-
-    def _tie(self, keyframe: int, similarity: Similarity, aspect: float) -> None:
-        middle = -similarity.shift / similarity.turn / 2
+    def _tie(self, older: int, similarity: Similarity, aspect: float) -> None:
+        """Tie the newest keyframe to an older one by four points of their overlap."""
+        newest, middle = self._frames.count - 1, -similarity.shift / similarity.turn / 2
         spots = middle + 0.3 * (min(aspect, 1.0) - abs(similarity.shift)) * np.array((1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j))
-        down_m, doubts = self._frames.deviation[keyframe, LEVEL], np.full(4, TIE_DOUBT_WIDTHS * self.span)
-        ids = self._marks.create(
-            to_ground(*self._frames.pose(keyframe), spots * self.span, down_m), down_m, crowns=False
-        )
-        self._marks.sight(ids, self._anchor, (similarity.turn * spots + similarity.shift) * self.span, doubts)
-        self._marks.sight(ids, keyframe, spots * self.span, doubts)
-
-    def _older_match(self, view: View, pose: Pose) -> tuple[int, Similarity] | None:
-        """The nearest keyframe that the path has left and come back to, if the frame matches it."""
-        frames, anchor = self._frames, self._anchor
-        if not frames.count:
-            return None
-        width_m = (frames.deviation[anchor, LEVEL] - pose.position_m[DOWN]) * self.span
-        path_m = frames.path_m[anchor] + math.dist(pose.position_m, frames.position_m[anchor])
-        older = _nearest(
-            frames.position_m[: frames.path_m[: frames.count].searchsorted(path_m - 1.2 * width_m)], pose.position_m
-        )
-        if older < 0 or (guess := self._similarity(pose, older)).overlap(view.aspect) < MIN_OVERLAP:
-            return None
-        found = self._across.match(view.texture, self._references[older].texture, guess, lost=False)
-        return (older, found.similarity) if found else None
-
-    def _similarity(self, pose: Pose, keyframe: int) -> Similarity:
-        """What a pose predicts of a match to a keyframe."""
-        return Similarity(
-            *_predicted(*pose, *self._frames.pose(keyframe), self._frames.deviation[keyframe, LEVEL], self.span)
-        )
-
-    def _correction(self, guess: Similarity, seen: Similarity, keyframe: int) -> tuple[complex, float]:
-        """The slide on the ground and the turn that take a pose's predicted match to the one seen."""
-        rays = np.array((guess.shift, seen.shift)) * self.span
-        expected, found = to_ground(*self._frames.pose(keyframe), rays, self._frames.deviation[keyframe, LEVEL])
-        return found - expected, cmath.phase(seen.turn / guess.turn)
-
-
-class _Links:
-    """Which landmark each of a frame's crowns is, as far as is known yet."""
-
-    def __init__(self, crowns: Crowns, reach: float) -> None:
-        self.crowns, self.reach = crowns, reach
-        self.landmarks = np.full(len(crowns), -1)
-        self.merged: list[tuple[int, int]] = []
-
-
-@compiled
-def _claims(crowns: Array, owners: Ints, spots: Array, claimants: Ints, reach: float) -> list[tuple[int, int]]:
-    """Give each unowned crown to its nearest claimant, and list the (crown, claimant) disputes."""
-    nearest, gaps = np.full(len(spots), -1), np.full(len(spots), reach)
-    for j in range(len(spots)):
-        for crown in range(len(crowns)):
-            if abs(crowns[crown].real - spots[j].real) < gaps[j] and abs(crowns[crown] - spots[j]) < gaps[j]:
-                nearest[j], gaps[j] = crown, abs(crowns[crown] - spots[j])
-    disputes = []
-    for j in np.argsort(gaps):
-        if nearest[j] >= 0 and claimants[j] not in owners:
-            if owners[nearest[j]] < 0:
-                owners[nearest[j]] = claimants[j]
-            else:
-                disputes.append((nearest[j], claimants[j]))
-    return disputes
-
-
-@compiled
-def _in_view(
-    points: Floats, is_crown: Array, position: Floats, r: Floats, span: float, aspect: float
-) -> tuple[Ints, Array]:
-    """The crown landmarks within a frame, and their spots."""
-    ids, spots, count = np.empty(len(points), np.int64), to_image(position, r, points), 0
-    for i in range(len(points)):
-        if is_crown[i] and abs(spots[i].real) < span * aspect / 2 and abs(spots[i].imag) < span / 2:
-            ids[count], spots[count] = i, spots[i] / span
-            count += 1
-    return ids[:count], spots[:count]
-
-
-@compiled
-def _nearest(positions: Floats, to: Floats) -> int:
-    best, least = -1, np.inf
-    for k in range(len(positions)):
-        squared = (positions[k, 0] - to[0]) ** 2 + (positions[k, 1] - to[1]) ** 2
-        if squared < least:
-            best, least = k, squared
-    return best
-
-
-@compiled
-def _predicted(
-    position: Floats, r: Floats, other_position: Floats, other_r: Floats, down_m: float, span: float
-) -> tuple[complex, complex]:
-    places = to_ground(position, r, np.array((0j, span / 4 + 0j)), down_m)
-    points = np.array(((places[0].real, places[0].imag, down_m), (places[1].real, places[1].imag, down_m)))
-    rays = to_image(other_position, other_r, points)
-    return (rays[1] - rays[0]) / (span / 4), rays[0] / span
+        down_m, doubts = self._frames.deviation[newest, LEVEL], np.full(4, TIE_DOUBT_WIDTHS * self.span)
+        ids = self._marks.create(to_ground(*self._frames.pose(newest), spots * self.span, down_m), down_m, crowns=False)
+        self._marks.sight(ids, older, (similarity.turn * spots + similarity.shift) * self.span, doubts)
+        self._marks.sight(ids, newest, spots * self.span, doubts)

@@ -1,7 +1,7 @@
 """Deciding how hard to search for a match, and whether to believe it."""
 
 from edge.arrays import Floats
-from edge.pipeline.placing.matching import Match, Similarity, every_turn, match
+from edge.pipeline.placing.matching import Match, Similarity, every_turn, match, refined
 
 NEAR_WIDTHS = 0.2
 """3.5 m from 50 m up: well past what GNSS and a gimbal stray by between frames, and more than one tree."""
@@ -10,6 +10,12 @@ FAR_WIDTHS = 0.45
 
 ZOOMS = (1.0, 0.84, 1.19)
 """A climb or a descent between two frames."""
+
+GOOD, POOR = 2.0, 4.0
+"""Times the usual misfit. In a tidy orchard, a match that is off by one tree leaves five times it or more."""
+
+TELLING_OVERLAP = 0.3
+"""With less, the true match may lie where the frames overlap too little to be tried."""
 
 
 class Matcher:
@@ -22,17 +28,30 @@ class Matcher:
     def match(self, texture: Floats, reference: Floats, guess: Similarity, *, lost: bool) -> Match | None:
         """Near the guess, then far from it; and if `lost`, at every heading. Stops at a match as good as the usual."""
         best = match(texture, reference, [guess], NEAR_WIDTHS)
-        if not self._within(best, 2.0):
+        if not self._within(best, GOOD):
             zoomed = [Similarity(guess.turn * zoom, guess.shift) for zoom in ZOOMS]
             best = _better(best, match(texture, reference, zoomed, FAR_WIDTHS))
-        if lost and not self._within(best, 2.0):
+        if lost and not self._within(best, GOOD):
             best = _better(best, match(texture, reference, every_turn(Similarity(1 + 0j, 0j)), FAR_WIDTHS))
         # Until a few matches have shown what is usual, the winner of the widest search is taken on trust.
-        if best is None or not self._within(best, 4.0 + 8.0 / (1 + self._matches)):
+        return self._taken(best, POOR + 2 * POOR / (1 + self._matches))
+
+    def confirm(self, texture: Floats, reference: Floats, guess: Similarity) -> Match | None:
+        """The match at a guess that is good to a pixel, if it is as good as the usual. It costs no search."""
+        return self._taken(refined(texture, reference, guess), GOOD)
+
+    def beyond_doubt(self, found: Match, aspect: float) -> bool:
+        """Whether a match is good enough to overrule what was expected."""
+        return self._within(found, GOOD) and found.similarity.overlap(aspect) >= TELLING_OVERLAP
+
+    def _taken(self, found: Match | None, times_usual: float) -> Match | None:
+        if found is None or not self._within(found, times_usual):
             return None
         self._matches += 1
-        self._usual += (1 - best.correlation - self._usual) / min(1 + self._matches, 12)
-        return best
+        # A poor match may be a false one, and must not teach that such matches are usual.
+        misfit = min(1 - found.correlation, GOOD * self._usual)
+        self._usual += (misfit - self._usual) / min(1 + self._matches, 12)
+        return found
 
     def _within(self, found: Match | None, times_usual: float) -> bool:
         return found is not None and 1 - found.correlation <= times_usual * self._usual + 0.015

@@ -46,8 +46,6 @@ class Similarity(NamedTuple):
 class Match(NamedTuple):
     similarity: Similarity
     correlation: float
-    sharpness: float
-    """The frame's finest detail over the reference's, where they overlap."""
 
 
 def match(texture: Floats, reference: Floats, guesses: Iterable[Similarity], reach_widths: float) -> Match | None:
@@ -62,7 +60,13 @@ def match(texture: Floats, reference: Floats, guesses: Iterable[Similarity], rea
     others = (fit[0] for fit in fits if abs(fit[2] - shift) + abs(fit[1] - turn) / 2 > SAME_FIT_WIDTHS)
     if correlation < MIN_CORRELATION or 1 - max(others, default=-1.0) < CLEAR_WIN * (1 - correlation):
         return None
-    return Match(Similarity(turn, shift), correlation, _sharpness(texture, reference, turn, shift))
+    return Match(Similarity(turn, shift), correlation)
+
+
+def refined(texture: Floats, reference: Floats, guess: Similarity) -> Match:
+    """The best fit within a pixel or two of the guess, however poor."""
+    correlation, turn, shift = _refine(texture, reference, *guess)
+    return Match(Similarity(turn, shift), correlation)
 
 
 def every_turn(around: Similarity) -> list[Similarity]:
@@ -206,7 +210,8 @@ def _refine(texture: Floats, reference: Floats, turn: complex, shift: complex) -
 
 
 @compiled
-def _sharpness(texture: Floats, reference: Floats, turn: complex, shift: complex) -> float:
+def sharpness(texture: Floats, reference: Floats, turn: complex, shift: complex) -> float:
+    """The frame's finest detail over the reference's, where they overlap."""
     _, lines, samples = texture.shape
     origin = _origin(texture, turn, shift)
     ours = theirs = 1e-9

@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Array, Floats, Ints
 from edge.compiled import compiled
 from edge.pipeline.columns import Columns, column
-from edge.pipeline.placing.projection import Pose, rotation
+from edge.pipeline.placing.projection import Pose, centre_of, rotation
 from edge.pipeline.placing.track import Reading
 
 NORTH, EAST, DOWN, YAW, PITCH, ROLL, LEVEL = range(7)
@@ -57,14 +57,19 @@ class Keyframes(Columns):
         self.time_s, self.path_m = column(), column()
         self.accuracy_m = column()
         """Of GNSS; 0 where the keyframe was placed by its image alone."""
+        self.centre = column(dtype=np.complex128)
+        """The ground that it looks at, as first placed."""
+        self.chain = column(dtype=np.int64)
+        """The first of the keyframes that images tie it to."""
 
     def pose(self, index: int) -> Pose:
         return Pose(self.position_m[index], self.rotation[index])
 
-    def add(self, time_s: float, told: Pose, reading: Reading | None, deviation: Floats) -> int:
+    def add(self, time_s: float, told: Pose, reading: Reading | None, deviation: Floats, chain: int) -> None:
         k = self.add_rows(1).start
         self.told_position_m[k], self.told_rotation[k], self.deviation[k], self.time_s[k] = *told, deviation, time_s
         self.position_m[k], self.rotation[k] = deviated(*told, deviation)
+        self.centre[k], self.chain[k] = centre_of(*self.pose(k), deviation[LEVEL]), chain
         moved_m = math.dist(self.position_m[k], self.position_m[k - 1]) if k else math.inf
         self.path_m[k] = self.path_m[k - 1] + moved_m if k else 0.0
         carry, variance = [0.0] * 6, [size**2 for size in BLIND]
@@ -83,7 +88,12 @@ class Keyframes(Columns):
         level_carry = math.exp(-(moved_m + 0.5) / TERRAIN_MEMORY_M)
         self.carry[k] = *carry, level_carry
         self.weight[k] = [1 / each for each in (*variance, TERRAIN_M**2 * (1 - level_carry**2))]
-        return k
+
+    def join(self, chain: int, other: int) -> int:
+        """Make two chains one. Gives the first keyframe of the later."""
+        chains = self.chain[: self.count]
+        chains[chains == max(chain, other)] = min(chain, other)
+        return int(max(chain, other))
 
 
 class Landmarks(Columns):
@@ -104,7 +114,7 @@ class Landmarks(Columns):
 
     def sight(self, ids: Ints, keyframe: int, rays: Array, doubts: Floats) -> None:
         """Add one ray to each landmark, with its standard deviation in focal lengths."""
-        self.last_keyframe[ids] = keyframe
+        self.last_keyframe[ids] = np.maximum(self.last_keyframe[ids], keyframe)
         room = self.ray_count[ids] < MAX_RAYS
         ids = ids[room]
         slot = ids, self.ray_count[ids]

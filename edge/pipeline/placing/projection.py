@@ -70,6 +70,12 @@ def to_ground(position_m: Floats, camera_to_ned: Floats, rays: Array, down_m: fl
 
 
 @compiled
+def centre_of(position_m: Floats, camera_to_ned: Floats, down_m: float) -> complex:
+    """Where the middle of the image meets the level `down_m`."""
+    return complex(position_m[0], position_m[1]) + drift_of(camera_to_ned, 0j) * float(down_m - position_m[2])
+
+
+@compiled
 def in_camera(position_m: Floats, camera_to_ned: Floats, point_m: Floats) -> tuple[float, float, float]:
     """A point of the world, along the camera's axes."""
     r = camera_to_ned

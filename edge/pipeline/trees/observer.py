@@ -5,6 +5,7 @@ import numpy as np
 from edge.arrays import Floats
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.pictures.colour import Colourist
+from edge.pipeline.placing.links import Merger
 from edge.pipeline.placing.mapper import Placed
 from edge.pipeline.pooling import pool_crowns
 from edge.pipeline.trees.census import ALBEDO, VIEWS, Census
@@ -32,8 +33,7 @@ class Observer:
     def observe(self, placed: Placed, landmarks: int) -> tuple[list[int], Floats | None]:
         """The landmarks that are due a verdict, and the light's level over the frame."""
         self.census.reach(landmarks)
-        for kept, lost in placed.merged:
-            self._merge(kept, lost)
+        self.merge(placed.merged)
         levels = self._count(placed) if len(placed.crowns) else None
         due, was_in_view, self._in_view = [], self._in_view, {}
         views = self.census.sums[placed.landmarks, VIEWS].tolist() if landmarks else []
@@ -83,9 +83,10 @@ class Observer:
                 self.census.best_quality[mark] *= BETTER_LOOK
         return due
 
-    def _merge(self, kept: int, lost: int) -> None:
-        self.census.merge(kept, lost)
-        self._in_view.pop(lost, None)
-        self._sightings.pop(lost, None)
-        if look := self.looks.pop(lost, None):
-            self.looks.setdefault(kept, look)
+    def merge(self, merged: list[Merger]) -> None:
+        for kept, lost in merged:
+            self.census.merge(kept, lost)
+            self._in_view.pop(lost, None)
+            self._sightings.pop(lost, None)
+            if look := self.looks.pop(lost, None):
+                self.looks.setdefault(kept, look)

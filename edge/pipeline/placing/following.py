@@ -1,0 +1,52 @@
+"""Matching each frame to the last keyframe, which also shows whether it is blurred or knocked."""
+
+import math
+
+from edge.pipeline.placing import screening
+from edge.pipeline.placing.matcher import Matcher
+from edge.pipeline.placing.matching import MIN_OVERLAP, Similarity, sharpness
+from edge.pipeline.placing.references import Reference
+from edge.pipeline.view import View
+
+BLURRED_SHARPNESS = 0.5
+
+KNOCK_RAD = math.radians(4)
+"""An image this far from where telemetry points was taken with the gimbal knocked, or else GNSS has jumped."""
+
+PATIENCE = 2
+"""After this many frames in a row that do not fit the last keyframe, the fault is taken to be elsewhere."""
+
+
+class Follower:
+    def __init__(self, span: float) -> None:
+        self._span, self._matcher = span, Matcher(usual_misfit=0.03)
+        self._motion, self._misfits = Similarity(1 + 0j, 0j), 0
+
+    def follow(self, view: View, last: Reference, guess: Similarity | None) -> Similarity | str | None:
+        """The match, or a reason to set the frame aside, or None if it begins a new chain.
+
+        Without telemetry there is no guess, and the aircraft is expected to go on as it did.
+        """
+        expected = guess or self._motion
+        overlap = expected.overlap(view.aspect)
+        if guess and overlap < MIN_OVERLAP and self._motion.overlap(view.aspect) < MIN_OVERLAP:
+            return None
+        textured = view.textured and last.textured
+        found = self._matcher.match(view.texture, last.texture, expected, lost=textured)
+        if not (found or guess):
+            return screening.NO_TELEMETRY
+        knocked = found and guess and abs(found.similarity.shift - guess.shift) * self._span > KNOCK_RAD
+        reason = None
+        if found and sharpness(view.texture, last.texture, *found.similarity) < BLURRED_SHARPNESS:
+            reason = screening.BLURRED
+        elif knocked:
+            reason = screening.TILTED
+        elif not found and textured and overlap > 2 * MIN_OVERLAP:
+            reason = screening.UNMATCHED
+        if reason and self._misfits < PATIENCE:
+            self._misfits += 1
+            return reason
+        if knocked and found and not self._matcher.beyond_doubt(found, view.aspect):
+            found = None
+        self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)
+        return found.similarity if found else None
