@@ -3,6 +3,7 @@
 The rig plays a simulated flight in real time. It needs 14 GB of scratch space, which it gives back.
 """
 
+import math
 import os
 import re
 import sys
@@ -56,7 +57,7 @@ def cpu_s(pid: int) -> float:
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(scratch: Path, flight: Path, model: Path) -> None:
+def measure(scratch: Path, flight: Path, model: Path, end_s: float = math.inf) -> None:
     with Aircraft(scratch, flight, model, preamble=PROBE) as aircraft:
         aircraft.start()  # Fills the cache.
         aircraft.stop()
@@ -64,7 +65,7 @@ def measure(scratch: Path, flight: Path, model: Path) -> None:
         aircraft.start()
         report("ready, with a warm cache (s)", time.monotonic() - started_s, at_most=5)
         pid, arrivals, memory_mb = aircraft.process.pid, Arrivals(), []
-        with aircraft.playing() as rig:
+        with aircraft.playing(end_s=end_s, linger_s=15) as rig:
             rig.exports.written = arrivals
             while rig.now_s < rig.last_s - 1:
                 time.sleep(1)
@@ -75,7 +76,8 @@ def measure(scratch: Path, flight: Path, model: Path) -> None:
         aircraft.wait_for_log("is finished")
         peak_mb = resident_mb(pid, "VmHWM")
         aircraft.stop()
-    sent = {name: float(when) for name, when in reversed(re.findall(r"^sent (\S+) (\S+)$", "".join(aircraft.lines), re.M))}
+    sendings = re.findall(r"^sent (\S+) (\S+)$", "".join(aircraft.lines), re.MULTILINE)
+    sent = {name: float(when) for name, when in reversed(sendings)}
     delays_ms = np.array([1000 * (sent[name] - arrivals[name]) for name in arrivals if name in sent])
     tenths_mb = [float(np.median(tenth)) for tenth in np.array_split(memory_mb, 10)]
     print(f"{len(arrivals)} frames in {minutes:.1f} minutes; {len(delays_ms)} reached the map; {load:.0%} of a core")

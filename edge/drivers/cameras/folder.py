@@ -114,6 +114,8 @@ class FolderCamera:
                 if arrival.has_cube_file:
                     return None
                 continue
+            if not self._folder.is_dir():
+                return None  # Unplugged before this shot was read. It will be there when the folder is back.
             del self._arrivals[key]
             if frame := self._take(key, shot, arrival):
                 return frame

@@ -1,5 +1,6 @@
 """`grovewatch fly` in a process of its own, with a subscriber listening, for tests and the benchmark."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -7,6 +8,8 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+
+import numpy as np
 
 from edge.formats.flight import read_flight, read_frame
 from edge.formats.treemap import read_treemap
@@ -16,27 +19,22 @@ from edge.records.survey import Tree
 from sim.rig.player import Rig
 
 PATIENCE_S = 240
-
-# The real clock is not a test's to set, so the process's view of it steps while a file exists.
-WITH_STEPPING_CLOCK = """
-import os, sys, time
-step, true_time = sys.argv.pop(1), time.time
-time.time = lambda: true_time() - 7200 * os.path.exists(step)
-from grovewatch.main import main
-main()
-"""
+COMMAND = "from grovewatch.main import main; main()"
 
 
 def wait_for(condition, what=""):
     deadline_s = time.monotonic() + PATIENCE_S
     while not (found := condition()):
         assert time.monotonic() < deadline_s, f"gave up waiting {what}"
-        time.sleep(0.02)
+        time.sleep(0.05)
     return found
 
 
+_given_ports = set()
+
+
 def free_port():
-    """For UDP and TCP, and so is the next one."""
+    """For UDP and TCP, and so is the next one. Flights side by side never get the same."""
     while True:
         with socket.socket() as first, socket.socket() as second, socket.socket(type=socket.SOCK_DGRAM) as third:
             first.bind(("127.0.0.1", 0))
@@ -46,21 +44,25 @@ def free_port():
                 third.bind(("127.0.0.1", port))
             except (OSError, OverflowError):
                 continue
-            return port
+            if _given_ports.isdisjoint({port, port + 1}):
+                _given_ports.update({port, port + 1})
+                return port
 
 
 class Aircraft:
-    def __init__(self, folder, flight, model=None, settings=None, env=None, preamble=""):
+    def __init__(self, folder, flight, model=None, *, settings=None, notify_socket="", preamble=""):
         """`preamble` is Python to run in the process before the command."""
-        self.flight, self.exports, self.out = flight, folder / "exports", folder / "flights 飞行"
+        folder.mkdir(exist_ok=True)
+        self.folder, self.flight = folder, flight
+        self.exports, self.out = folder / "exports", folder / "flights 飞行"
         self.telemetry, self.link = f"udpin:127.0.0.1:{free_port()}", f"tcp://127.0.0.1:{free_port()}"
-        self.clock_step = folder / "clock-step"
         self.lines, self.events = [], []
-        """The log, and (monotonic seconds, event) from the link."""
-        self.process, self._env, self._program = None, env, preamble + WITH_STEPPING_CLOCK
-        self._arguments = ["fly", "--settings", settings or flight / "flight.toml", "--out", self.out]
-        self._arguments += ["--camera", f"folder:{self.exports}", "--telemetry", self.telemetry, "--publish", self.link]
-        self._arguments += ["--model", model] if model else []
+        """The log, and what came over the link."""
+        self.process = self.rig = None
+        self.preamble, self._env = preamble, os.environ | {"NOTIFY_SOCKET": str(notify_socket)}
+        self.arguments = ["fly", "--settings", settings or flight / "flight.toml", "--out", self.out]
+        self.arguments += ["--camera", f"folder:{self.exports}", "--telemetry", self.telemetry, "--publish", self.link]
+        self.arguments += ["--model", model] if model else []
         self._done = threading.Event()
         self._listener = threading.Thread(target=self._listen)
 
@@ -76,7 +78,7 @@ class Aircraft:
             print(*self.lines, sep="")
 
     def start(self):
-        command = [sys.executable, "-c", self._program, self.clock_step, *self._arguments]
+        command = [sys.executable, "-c", f"{self.preamble}\n{COMMAND}", *self.arguments]
         since = len(self.lines)
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=self._env
@@ -93,41 +95,41 @@ class Aircraft:
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         assert self._reap() == 0
-        assert not any("Traceback" in line for line in self.lines)
+        assert not self.logged("Traceback")
+
+    def logged(self, text, since=0):
+        return any(text in line for line in self.lines[since:])
 
     def wait_for_log(self, text, since=0):
-        wait_for(lambda: any(text in line for line in self.lines[since:]) or self.process.poll() is not None, text)
+        wait_for(lambda: self.logged(text, since) or self.process.poll() is not None, text)
         assert self.process.poll() is None
 
     @contextmanager
     def playing(self, **options):
-        """The rig plays beside the block, and to its end after it."""
-        with Rig(self.flight, self.exports, self.telemetry, **options) as rig:
-            player = threading.Thread(target=rig.play)
+        """The rig plays beside the block. If its log ends on the ground, it stands there until the block is left."""
+        with Rig(self.flight, self.exports, self.telemetry, **options) as self.rig:
+            player = threading.Thread(target=self.rig.play)
             player.start()
             try:
-                yield rig
-            except BaseException:
-                rig.stop()
-                raise
+                yield self.rig
             finally:
+                self.rig.stop()
                 player.join()
 
+    def wait_until(self, log_s):
+        wait_for(lambda: self.rig.now_s >= log_s, "for the rig")
+
     def heard(self, kind):
-        return [event for _, event in self.events.copy() if isinstance(event, kind)]
+        return [event for event in self.events.copy() if isinstance(event, kind)]
 
     def published(self):
-        """The last word on each tree."""
-        return {tree.id: tree for tree in self.heard(Tree)}
+        """The last word on each tree that stands."""
+        latest = {tree.id: tree for tree in self.heard(Tree)}
+        return {tree.id: tree for tree in latest.values() if tree.status != "retracted"}
 
-    def reported(self, fault):
+    def reports(self, fault):
         """For each health report, whether it names this fault."""
         return [any(fault in each for each in health.faults) for health in self.heard(Health)]
-
-    def assert_reported_and_cleared(self, fault):
-        assert any(reports := self.reported(fault)), fault
-        assert not all(reports[reports.index(True) :]), fault
-        assert any(fault in line for line in self.lines)
 
     @property
     def recording(self):
@@ -138,17 +140,25 @@ class Aircraft:
         """Each is read, to show that it is whole."""
         return [read_frame(shot).name for shot in read_flight(self.recording).shots]
 
-    def assert_map_holds(self, trees):
-        """Each tree is on the final map under its id, near where it was, unless the link heard it withdrawn."""
-        final, summary = read_treemap(self.out / "trees.geojson")
+    def final_map(self):
+        trees, summary = read_treemap(self.out / "trees.geojson")
         assert summary.finished
-        final = {tree.id: tree for tree in final}
-        wait_for(lambda: {each.id for each in self.published().values() if each.status != "retracted"} == set(final))
-        standing = [tree for tree in trees if tree.status in ("suspect", "healthy", "unsure")]
+        return {tree.id: tree for tree in trees}, summary
+
+    def assert_kept(self, earlier):
+        """The crew's last word on every tree is the final map's, and the `earlier` trees stand there under their ids.
+
+        A few may have been withdrawn as duplicates, which the first check shows that the crew heard.
+        """
+        final, _ = self.final_map()
+        assert {tree.id: tree.status for tree in self.published().values()} == {
+            tree.id: tree.status for tree in final.values()
+        }
+        standing = [tree for tree in earlier.values() if tree.status != "missing"]
         kept = [tree for tree in standing if tree.id in final]
         assert len(kept) >= 0.9 * len(standing) > 0
-        moves = [((final[tree.id].lat - tree.lat) * 111e3, (final[tree.id].lon - tree.lon) * 101e3) for tree in kept]
-        assert max(abs(complex(*move) - complex(*moves[0])) for move in moves) < 1.9  # Less than a tree apart.
+        moves_m = 111e3 * np.array([(final[tree.id].lat - tree.lat, final[tree.id].lon - tree.lon) for tree in kept])
+        assert np.hypot(*(moves_m - np.median(moves_m, axis=0)).T).max() < 1.5  # Trees stand 2 m apart.
 
     def _reap(self):
         status = self.process.wait(PATIENCE_S)
@@ -159,4 +169,4 @@ class Aircraft:
     def _listen(self):
         with Subscriber(self.link) as subscriber:
             while not self._done.is_set():
-                self.events += [(time.monotonic(), event) for event in subscriber.poll(0.1)]
+                self.events += subscriber.poll(0.1)

@@ -1,74 +1,47 @@
-"""Short, fast flights through the rig. tests/accept/test_fly.py has each fault alone, in real time, with its figures."""
-
-import os
-import resource
 import socket
 
 import pytest
 
-from edge.formats.results import read_results
-from edge.records.flight import Flight
+from edge.formats.flight import read_flight
+from edge.formats.treemap import read_treemap
 from edge.records.health import Health
-from edge.records.survey import Tree
-from tests.edge.service.aircraft import Aircraft, wait_for
-
-HARMLESS = {"HEARTBEAT", "TIMESYNC", "COMMAND_LONG", "REQUEST_DATA_STREAM", "STATUSTEXT"}
+from edge.records.survey import Summary
+from edge.service.replay import replay
+from tests.edge.service.aircraft import Aircraft, free_port, wait_for
 
 
 def test_it_waits_for_its_devices_and_tells_systemd_that_it_lives(tmp_path_factory, small_flight, grovewatch):
     folder = tmp_path_factory.mktemp("n")  # A socket's path must be short.
-    env = os.environ | {"NOTIFY_SOCKET": str(folder / "notify")}
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, Aircraft(folder, small_flight, env=env) as craft:
-        systemd.bind(env["NOTIFY_SOCKET"])
+    craft = Aircraft(folder, small_flight, notify_socket=folder / "notify")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, craft:
+        systemd.bind(str(folder / "notify"))
         systemd.settimeout(120)
         craft.start()
         assert [systemd.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
         health = wait_for(lambda: craft.heard(Health))[0]
         assert (health.phase, health.camera_ok, health.telemetry_ok) == ("waiting", False, False)
         assert [fault.partition(":")[0] for fault in health.faults] == ["Camera", "No telemetry"]
-        second = grovewatch("fly", "--settings", small_flight / "flight.toml", "--out", craft.out, status=2)
-        assert "another `grovewatch fly`" in second.stderr
+        assert "another `grovewatch fly`" in grovewatch(*craft.arguments, status=2).stderr
         craft.stop()
     assert not any(path.is_dir() for path in craft.out.iterdir())
 
 
-def test_a_flight_survives_a_corrupt_frame_a_kill_torn_writes_and_a_clock_step(tmp_path, small_flight, small_model):
-    with Aircraft(tmp_path, small_flight, small_model) as craft:
+def test_a_stream_that_starts_and_ends_in_the_air_is_mapped_on_sigterm_and_replays_alike(tmp_path, small_flight):
+    with Aircraft(tmp_path, small_flight) as craft:
         craft.start()
-        with craft.playing(speed=3, start_s=15, faults=["corrupt-frame@20"], linger_s=6) as rig:
-            wait_for(lambda: any(craft.reported("Bad frame")) and len(craft.published()) > 10)
-            craft.clock_step.touch()
-            craft.kill()
-            before = craft.published().values()
-            for name in ("journal.log", "frames.csv", "telemetry.tlog"):
-                content = (craft.recording / name).read_bytes()
-                (craft.recording / name).write_bytes(content + b"\n" + content[-70:-45])
-            craft.start()
-        craft.wait_for_log("is finished")
-        craft.assert_map_holds(before)
+        with craft.playing(speed=6, start_s=20, end_s=68) as rig:
+            craft.wait_until(rig.last_s)
         craft.stop()
+        wait_for(lambda: any(summary.finished for summary in craft.heard(Summary)))
+    flown, _ = craft.final_map()
+    craft.assert_kept(flown)
     assert craft.recorded_names() == rig.exports.written
-    assert len({flight.id for flight in craft.heard(Flight)}) == 1
-    assert set(rig.heard) <= HARMLESS
-    assert any(text.startswith("GW ") for text in rig.status_texts)
-    assert read_results(craft.recording).mosaic
+    assert {each.clock for each in read_flight(craft.recording).shots} == {"telemetry"}
 
-
-def test_on_a_full_disk_it_goes_on_alerting_and_sigterm_finishes_the_map(tmp_path, small_flight, small_model):
-    unlimited = resource.RLIM_INFINITY
-    with Aircraft(tmp_path, small_flight, small_model) as craft:
-        craft.start()
-        with craft.playing(speed=3, start_s=20, end_s=66):  # The stream starts and ends in the air.
-            wait_for(lambda: any(health.frames_recorded for health in craft.heard(Health)))
-            resource.prlimit(craft.process.pid, resource.RLIMIT_FSIZE, (0, unlimited))  # Every write now fails.
-            wait_for(lambda: any(craft.reported("Disk")))
-            recorded, heard = craft.recorded_names(), len(craft.heard(Tree))
-            wait_for(lambda: len(craft.heard(Tree)) > heard)
-            resource.prlimit(craft.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-        before = craft.published().values()
-        craft.stop()
-        craft.assert_map_holds(before)
-    assert set(recorded) <= set(craft.recorded_names())
+    replay(craft.recording, tmp_path / "again")
+    replayed, _ = read_treemap(tmp_path / "again" / "trees.geojson")
+    assert len(flown) >= 36  # Of 40.
+    assert {(tree.row, tree.tree) for tree in replayed} == {(tree.row, tree.tree) for tree in flown.values()}
 
 
 @pytest.mark.parametrize(
@@ -76,10 +49,13 @@ def test_on_a_full_disk_it_goes_on_alerting_and_sigterm_finishes_the_map(tmp_pat
     [
         ("[camera]\nfov = 20", [], "unknown field `fov`"),
         ('[calibration]\ndark = "d.hdr"\nwhite = "w.hdr"', [], "no such reference"),
-        ("", ["--camera", "webcam", "--telemetry", "udpin:127.0.0.1:nowhere"], "nowhere"),
+        ("", ["--camera", "webcam"], "names no camera"),
+        ("", ["--telemetry", "udpin:127.0.0.1:nowhere"], "nowhere"),
+        ("", ["--model", "absent.onnx"], "absent.onnx"),
     ],
 )
 def test_bad_settings_stop_it_at_once(tmp_path, grovewatch, settings, options, cause):
     (tmp_path / "aircraft.toml").write_text(settings)
-    done = grovewatch("fly", "--settings", tmp_path / "aircraft.toml", "--out", tmp_path / "out", *options, status=2)
-    assert cause in done.stderr
+    devices = ["--camera", f"folder:{tmp_path}", "--telemetry", f"udpin:127.0.0.1:{free_port()}"]
+    files = ["--settings", tmp_path / "aircraft.toml", "--out", tmp_path / "out"]
+    assert cause in grovewatch("fly", *files, *devices, *options, status=2).stderr

@@ -168,3 +168,11 @@ def test_a_missing_folder_is_a_fault_until_it_comes(tmp_path, clock):
         clock.ahead_s += 100 * export_watch.LIST_AFTER_S
         assert after_quiet(camera, clock).name == "a"
         assert camera.fault is None
+
+
+def test_a_shot_outlasts_its_folder_being_unplugged_before_it_is_read(camera, exports, clock):
+    export(exports, "last", 5)
+    away = exports.rename(exports.with_name("away"))
+    assert after_quiet(camera, clock) is None
+    away.rename(exports)
+    assert camera.next_frame(0).name == "last"
