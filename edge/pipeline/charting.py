@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from edge.arrays import Image
 from edge.formats.settings import Settings
 from edge.pipeline.calibration import Calibration
-from edge.pipeline.ground_grid import Grid
 from edge.pipeline.pictures.block import block_picture
 from edge.pipeline.pictures.colour import Colourist
 from edge.pipeline.pictures.mosaic import Canvas, Tiles
@@ -19,7 +18,7 @@ from edge.pipeline.placing.findings import self_calibration
 from edge.pipeline.placing.mapper import Mapper, Placed
 from edge.pipeline.placing.projection import to_ground
 from edge.pipeline.placing.screening import TAKE_OFF
-from edge.pipeline.placing.track import Reading
+from edge.pipeline.placing.track import Track
 from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger
 from edge.pipeline.trees.observer import Observer
@@ -39,14 +38,15 @@ class Chart:
         calibration: Calibration,
         judge: Judge,
         ledger: Ledger,
-        grid: Grid,
+        track: Track,
         timing: Timing,
         first: View,
     ) -> None:
-        self.timing = timing
+        assert track.grid  # A timing comes from frames and positions.
+        grid = track.grid
         self._grid, self._ledger, self._judge = grid, ledger, judge
         self._aspect, self._local_time = first.aspect, first.frame.clock == "local"
-        self._mapper, self._colourist = Mapper(settings, timing.yaw_rad), Colourist()
+        self._mapper, self._colourist = Mapper(settings, track, timing), Colourist()
         self._observer, self._tiles = Observer(judge, calibration, self._colourist), Tiles(self._colourist)
         wavelengths_nm, corner = first.frame.cube.wavelengths_nm, settings.block.corner
         self.tree_map = TreeMap(self._mapper, self._observer, judge, ledger, grid, wavelengths_nm, self._aspect, corner)
@@ -54,14 +54,18 @@ class Chart:
         self._due: list[int] = []
 
     @property
+    def offset_s(self) -> float:
+        return self._mapper.offset_s
+
+    @property
     def begun(self) -> bool:
         return self._mapper.adjustment.keyframes.count > 0
 
-    def add(self, view: View, reading: Reading | None, *, silent: bool) -> tuple[list[Update], str | None]:
+    def add(self, view: View, *, silent: bool) -> tuple[list[Update], str | None]:
         """What the frame changed, and the reason if it was set aside. A `silent` chart announces no trees."""
-        if reading and isinstance(self._judge, PatchJudge) and (pixel_m := self._mapper.pixel_m(view, reading)):
+        if isinstance(self._judge, PatchJudge) and (pixel_m := self._mapper.pixel_m(view)):
             self._judge.check_pixel_size(pixel_m)
-        placed = self._mapper.place(view, reading)
+        placed = self._mapper.place(view)
         if isinstance(placed, str):
             if placed == TAKE_OFF and self._surveying and not silent:
                 self._surveying = False  # The crew should have the whole map while the aircraft comes down.
@@ -80,11 +84,10 @@ class Chart:
         return [*self._merge_twins(), *self.tree_map.review(self._observer.look_away(), everything=True)]
 
     def finish(self) -> list[Update]:
-        adjustment = self._mapper.adjustment
         self._observer.look_away()
-        adjustment.run(adjustment.keyframes.count)
+        self._mapper.refine(iterations=1)
         retracted = self._merge_twins()
-        adjustment.run(adjustment.keyframes.count, FINAL_ITERATIONS)
+        self._mapper.refine(FINAL_ITERATIONS)
         return [*retracted, *self.tree_map.finish()]
 
     def _merge_twins(self) -> list[Update]:
@@ -94,7 +97,7 @@ class Chart:
 
     def describe(self, summary: Summary) -> Summary:
         light, layout, members = self._observer.light, self.tree_map.numbers.layout, self.tree_map.members
-        found = self_calibration(self._mapper.adjustment, self.timing.offset_s, members, local_time=self._local_time)
+        found = self_calibration(self._mapper.adjustment, self.offset_s, members, local_time=self._local_time)
         if offset := self._colourist.pan_offset:
             found = replace(found, pan_offset_px=(round(1000 * offset[0], 1), round(1000 * offset[1], 1)))
         return replace(
@@ -137,6 +140,7 @@ class Chart:
         lats, lons = self._grid.to_degrees(np.append(corners.imag, east_m), np.append(corners.real, north_m))
         *outline, (lat, lon) = zip(lats.round(7).tolist(), lons.round(7).tolist(), strict=True)
         return Footprint(
-            frame=placed.view.frame.name, time_s=placed.view.frame.time_s + self.timing.offset_s, lat=lat, lon=lon,
-            height_m=round(-down_m, 1), heading_deg=round(math.degrees(placed.pose.heading_rad) % 360, 1), corners=tuple(outline),
+            frame=placed.view.frame.name, time_s=placed.view.frame.time_s + self.offset_s, lat=lat, lon=lon,
+            height_m=round(-down_m, 1), heading_deg=round(math.degrees(placed.pose.heading_rad) % 360, 1),
+            corners=tuple(outline),
         )  # fmt: skip

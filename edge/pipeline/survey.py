@@ -22,8 +22,6 @@ from edge.records.telemetry import Sample
 MAX_HELD = 200
 """Frames that wait for the clock offset: a lane of 350 m, in 140 MB."""
 
-TELEMETRY_KEPT_S = 120.0
-
 STRANGE_FLIGHT = "Most trees are unlike anything that the model was trained on: check the references and the model."
 UNMATCHED_FLIGHT = "Many frames did not fit their neighbours: check the camera's focus, field of view and mount."
 
@@ -90,7 +88,7 @@ class Survey:
             remedy = "check that the frames were taken at survey height during this log"
             raise self._refusal or InputError("the frames", f"none could be placed ({reasons})", remedy)
         if self._clock and (timing := self._clock.timing(self._track, now=True)):
-            if abs(timing.offset_s - self._chart.timing.offset_s) > ONE_ANSWER_S:
+            if abs(timing.offset_s - self._chart.offset_s) > ONE_ANSWER_S:
                 cause = "the camera's clock seemed right, but was out by a whole number of lanes"
                 raise InputError(
                     "the frames' times", cause, f"set camera.clock_offset_s = {timing.offset_s:.0f} and replay"
@@ -139,8 +137,8 @@ class Survey:
         return groups
 
     def _begin(self, timing: Timing) -> list[Update]:
-        assert self._prepared and self._track.grid  # A timing comes from frames and positions.
-        parts = self._calibration, self._prepared[2], self._ledger, self._track.grid
+        assert self._prepared  # A timing comes from frames.
+        parts = self._calibration, self._prepared[2], self._ledger, self._track
         self._chart = Chart(self._settings, *parts, timing, self._held[0])
         if timing.certain:
             self._clock = None
@@ -154,11 +152,8 @@ class Survey:
         return updates
 
     def _place(self, chart: Chart, view: View) -> list[Update]:
-        time_s = view.frame.time_s + chart.timing.offset_s
-        updates, reason = chart.add(view, self._track.reading(time_s), silent=self._silent)
+        updates, reason = chart.add(view, silent=self._silent)
         if reason:
             self.set_aside(reason)
         self._used += not reason
-        if not self._clock:
-            self._track.forget(time_s - TELEMETRY_KEPT_S)
         return updates

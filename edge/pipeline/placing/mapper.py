@@ -12,6 +12,7 @@ from edge.arrays import Floats, Ints, Mask
 from edge.formats.settings import Settings
 from edge.pipeline.placing import screening
 from edge.pipeline.placing.adjustment import Adjustment
+from edge.pipeline.placing.clock import Timing
 from edge.pipeline.placing.following import KNOCK_RAD, Follower
 from edge.pipeline.placing.links import Links, Merger, in_view, merge_twins
 from edge.pipeline.placing.matching import Similarity
@@ -19,7 +20,7 @@ from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, UNKNOWNS, YAW,
 from edge.pipeline.placing.projection import Pose, rotation, span_of, to_ground
 from edge.pipeline.placing.references import Reference, References
 from edge.pipeline.placing.revisiting import Revisitor
-from edge.pipeline.placing.track import Reading
+from edge.pipeline.placing.track import Reading, Track
 from edge.pipeline.trees.crowns import CrownFinder, Crowns
 from edge.pipeline.view import View
 
@@ -28,6 +29,9 @@ KEYFRAME_WIDTHS = 0.14
 
 WINDOWS = ((256, 768), (64, 192), (16, 48), (4, 12))
 """(every, latest): wider adjustments are rarer in step, so the cost a frame is bounded however long the flight."""
+
+RETIMED_AT = (32, 48)
+"""Keyframes: by now a turn or two has shown the clock offset to a few hundredths of a second."""
 
 SAME_CROWN_RADII, TWIN_RADII = 0.7, 1.1
 
@@ -68,16 +72,19 @@ class _Fix:
 
 
 class Mapper:
-    def __init__(self, settings: Settings, yaw_rad: float) -> None:
-        self.adjustment = Adjustment(yaw_rad)
+    def __init__(self, settings: Settings, track: Track, timing: Timing) -> None:
+        self.adjustment = Adjustment(timing.yaw_rad)
+        self.offset_s, self._track = timing.offset_s, track
+        """Add it to a frame's time to get telemetry's."""
         self.span = span_of(settings.camera.fov_deg)
         self._frames, self._marks = self.adjustment.keyframes, self.adjustment.landmarks
         self._finder = CrownFinder(settings.block.tree_spacing_m)
         self._references = References(self._frames, self.span)
         self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
 
-    def place(self, view: View, reading: Reading | None) -> Placed | str:
+    def place(self, view: View) -> Placed | str:
         """The placed frame, or the reason for setting it aside."""
+        reading = self._track.reading(view.frame.time_s + self.offset_s)
         fix = self._locate(view, reading) if self._frames.count else self._first_fix(reading)
         if isinstance(fix, str):
             return fix
@@ -112,10 +119,21 @@ class Mapper:
         self.adjustment.triangulate(self._marks.successor[[kept for kept, _ in merged]])
         return merged
 
-    def pixel_m(self, view: View, reading: Reading) -> float | None:
+    def refine(self, iterations: int) -> None:
+        """Adjust the whole map. Turns are not straight lines, so telemetry is first read again at the true times."""
+        frames, rig = self._frames, self.adjustment.rig
+        delay_s, rig[RIG_DELAY] = float(rig[RIG_DELAY]), 0.0
+        self.offset_s += delay_s
+        for k in np.flatnonzero(frames.accuracy_m[: frames.count]).tolist():
+            if reading := self._track.reading(frames.time_s[k] + self.offset_s):
+                frames.retell(k, reading, delay_s)
+        self.adjustment.run(frames.count, iterations)
+
+    def pixel_m(self, view: View) -> float | None:
         """The ground size of a frame's pixels, or None if it is not one of the survey."""
         down_m = self._frames.deviation[self._frames.count - 1, LEVEL] if self._frames.count else 0.0
-        if screening.screen(reading, down_m, None):
+        reading = self._track.reading(view.frame.time_s + self.offset_s)
+        if reading is None or screening.screen(reading, down_m, None):
             return None
         return float((down_m - reading.pose.position_m[DOWN]) * self.span / view.planes.shape[2])
 
@@ -182,7 +200,9 @@ class Mapper:
         self._sight(crowns, links.landmarks, ~known)
         self.adjustment.triangulate(links.landmarks[~known])
         self._references.append(Reference(view.texture, view.textured, crowns.spots, links.landmarks))
-        if latest := next((latest for every, latest in WINDOWS if frames.count % every == 0), 0):
+        if frames.count in RETIMED_AT:
+            self.refine(iterations=1)
+        elif latest := next((latest for every, latest in WINDOWS if frames.count % every == 0), 0):
             self.adjustment.run(latest)
         return expected
 

@@ -89,6 +89,14 @@ class Keyframes(Columns):
         self.carry[k] = *carry, level_carry
         self.weight[k] = [1 / each for each in (*variance, TERRAIN_M**2 * (1 - level_carry**2))]
 
+    def retell(self, k: int, reading: Reading, later_s: float) -> None:
+        """Take telemetry's account of a moment a little later, leaving the keyframe nearly where it is."""
+        self.deviation[k, YAW:LEVEL] -= later_s * self.rates[k, YAW:LEVEL]
+        self.told_position_m[k], self.told_rotation[k] = reading.pose
+        self.deviation[k, :YAW] = self.position_m[k] - reading.pose.position_m
+        self.rates[k, :YAW], self.rates[k, YAW:LEVEL] = reading.velocity_m_s, reading.turn_rad_s
+        self.position_m[k], self.rotation[k] = deviated(*reading.pose, self.deviation[k])
+
     def join(self, chain: int, other: int) -> int:
         """Make two chains one. Gives the first keyframe of the later."""
         chains = self.chain[: self.count]

@@ -56,11 +56,6 @@ class _Series(Columns):
     def at(self, times_s: Floats) -> Floats:
         return _interpolate(self.time_s[: self.count], self.values, times_s)
 
-    def forget(self, before_s: float) -> None:
-        stale = int(self.time_s[: self.count].searchsorted(before_s)) - 2
-        if stale > self.count // 2:
-            self.time_s, self.values, self.count = self.time_s[stale:], self.values[stale:], self.count - stale
-
 
 class Track:
     def __init__(self, camera: CameraSettings) -> None:
@@ -114,10 +109,6 @@ class Track:
             return None
         rates = _rates(positions, rotations)
         return Reading(Pose(positions[0, :3], rotations[0]), rates[:3], rates[3:], abs(float(positions[0, 3])))
-
-    def forget(self, before_s: float) -> None:
-        for series in (self._positions, self._airframe, self._gimbal):
-            series.forget(before_s)
 
 
 # An attitude is kept as the directions of the image's top and of the lens. Unlike angles, these interpolate through

@@ -1,5 +1,7 @@
 """What the views of each landmark add up to, and which landmarks are trees."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edge.arrays import Floats, Ints, Mask
@@ -8,17 +10,22 @@ from edge.pipeline.columns import Columns, column
 VIEWS, CHANCES, WEIGHT, SCORE, AFFECTED, RADIUS_M, LEAFINESS, ROUNDNESS, ALBEDO = range(9)
 """The sums kept for each landmark. Those from SCORE on are weighted by each view's quality."""
 
-LEAST_SEEN = 0.5
-"""A tree is found in most of the frames that hold it; a tuft of weeds comes and goes with the noise."""
 
-LEAST_LEAFINESS = 0.78
-LEAST_RADIUS = 0.35
-"""Both are shares of the typical tree's."""
+class Standard(NamedTuple):
+    """The least that a landmark must show. Leafiness and radius are shares of the typical tree's."""
 
-STRAY_LEAFINESS, STRAY_RADIUS, STRAY_SEEN = 0.87, 0.55, 0.7
-"""A crown that stands in no row has only its looks to vouch for it, so more is asked."""
+    seen: float
+    """Of the frames that hold it. A tuft of weeds comes and goes with the noise."""
+    leafiness: float
+    radius: float
+    roundness: float
 
-LEAST_ROUNDNESS = 0.7
+
+PLAIN = Standard(seen=0.7, leafiness=0.88, radius=0.45, roundness=0.68)
+"""A tree by its looks alone. Only these lay out the rows: one thicket taken for a tree would shift every number."""
+
+POSSIBLE = Standard(seen=0.4, leafiness=0.75, radius=0.3, roundness=0.5)
+"""A sick or young tree may look like weeds. It is a tree if it stands where one was planted."""
 
 
 class Census(Columns):
@@ -50,19 +57,16 @@ class Census(Columns):
     def learn(self, ids: Ints) -> None:
         """What a typical tree is like. Weeds may outnumber trees, so the leafier half of the steady crowns decides."""
         means = self.means(ids)
-        means = means[_steady(means, STRAY_SEEN) & (means[:, VIEWS] >= min(2, means[:, VIEWS].max(initial=0)))]
+        means = means[_steady(means, PLAIN) & (means[:, VIEWS] >= min(2, means[:, VIEWS].max(initial=0)))]
         if len(means):
             leafy = means[means[:, LEAFINESS] >= 0.85 * np.quantile(means[:, LEAFINESS], 0.85)]
             self._typical_leafiness, self.typical_radius_m = np.median(leafy[:, [LEAFINESS, RADIUS_M]], axis=0).tolist()
 
-    def grade(self, means: Floats) -> tuple[Mask, Mask]:
-        """Which could be trees if they stand in a row, and which are trees wherever they stand."""
-        leafiness = means[:, LEAFINESS] / (self._typical_leafiness or np.inf)
-        radius = means[:, RADIUS_M] / (self.typical_radius_m or np.inf)
-        likely = _steady(means, LEAST_SEEN) & (leafiness >= LEAST_LEAFINESS) & (radius >= LEAST_RADIUS)
-        return likely, _steady(means, STRAY_SEEN) & (leafiness >= STRAY_LEAFINESS) & (radius >= STRAY_RADIUS)
+    def meets(self, means: Floats, standard: Standard) -> Mask:
+        leafy = means[:, LEAFINESS] >= standard.leafiness * (self._typical_leafiness or np.inf)
+        return _steady(means, standard) & leafy & (means[:, RADIUS_M] >= standard.radius * self.typical_radius_m)
 
 
-def _steady(means: Floats, least_seen: float) -> Mask:
-    seen = (means[:, WEIGHT] > 0) & (means[:, VIEWS] >= least_seen * means[:, CHANCES])
-    return seen & (means[:, ROUNDNESS] >= LEAST_ROUNDNESS)  # type: ignore[no-any-return]
+def _steady(means: Floats, standard: Standard) -> Mask:
+    seen = (means[:, WEIGHT] > 0) & (means[:, VIEWS] >= standard.seen * means[:, CHANCES])
+    return np.logical_and(seen, means[:, ROUNDNESS] >= standard.roundness)

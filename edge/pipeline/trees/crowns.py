@@ -27,6 +27,9 @@ RADIUS_LIMITS_M = (0.35, 3.5)
 
 OUTLINE_RAYS = 20
 
+HIDDEN_THICKNESS, HIDDEN_RADII = 0.7, 1.7
+"""Canopy this thick beside the typical top, and this far from every top, is another tree."""
+
 
 @dataclass(frozen=True, slots=True)
 class Crowns:
@@ -75,7 +78,7 @@ class CrownFinder:
         fine = cv2.GaussianBlur(domes, (0, 0), 0.40 * radius_px)
         relief = fine - np.float32(0.7) * cv2.GaussianBlur(domes, (0, 0), 0.75 * radius_px)
         seeds = _seeds(relief, view.leafiness, self.threshold, radius_px)
-        circles = _fit_circles(view.leafiness, self.threshold, seeds, radius_px)
+        circles = _fit_circles(view.leafiness, self.threshold, _with_hidden(seeds, fine, radius_px), radius_px)
         cores, means = _cores(view.leafiness, view.infrared, self.threshold, circles)
         lines, samples = cores.shape
         spots = (((lines - 1) / 2 - circles[:, 0]) + 1j * (circles[:, 1] - (samples - 1) / 2)) / samples
@@ -201,18 +204,49 @@ def _seeds(relief: Floats, leafiness: Floats, threshold: float, radius_px: float
 
 
 @compiled
+def _with_hidden(seeds: Floats, domes: Floats, radius_px: float) -> Floats:
+    """A tree between two brighter ones has no top of its own. It is thick canopy that no seed accounts for."""
+    lines, samples = domes.shape
+    tops = np.array([domes[round(seed[0]), round(seed[1])] for seed in seeds])
+    if len(tops) < 2:
+        return seeds
+    thick, border, far = HIDDEN_THICKNESS * np.median(tops), math.ceil(radius_px), (HIDDEN_RADII * radius_px) ** 2
+    while True:
+        best, best_line, best_sample = 0.0, 0, 0
+        for line in range(border, lines - border):
+            for sample in range(border, samples - border):
+                if domes[line, sample] > thick:
+                    away = 2 * far
+                    for k in range(len(seeds)):
+                        away = min(away, (seeds[k, 0] - line) ** 2 + (seeds[k, 1] - sample) ** 2)
+                    if away > far and away * domes[line, sample] ** 2 > best:
+                        best, best_line, best_sample = away * domes[line, sample] ** 2, line, sample
+        if not best:
+            return seeds
+        seeds = np.vstack((seeds, np.array(((float(best_line), float(best_sample)),))))
+
+
+@compiled
 def _fit_circles(leafiness: Floats, threshold: float, seeds: Floats, radius_px: float) -> Floats:
     """(n, 5) line, sample, radius, doubt and roundness of the crowns that are mostly within the frame."""
     lines, samples = leafiness.shape
-    circles, count = np.empty((len(seeds), 5)), 0
-    outline = np.empty((OUTLINE_RAYS, 2))
-    for k in range(len(seeds)):
+    circles, outline, k = np.empty((len(seeds), 5)), np.empty((OUTLINE_RAYS, 2)), 0
+    while k < len(seeds):
         free, unseen = _free_outline(leafiness, threshold, seeds, k, radius_px, outline)
         line, sample, radius, doubt, misfit = _fit_circle(outline[:free], seeds[k], radius_px)
+        # A crown cut by the frame's edge was seeded off centre.
+        circles[k] = line, sample, radius, doubt * (1 + 8 * unseen / OUTLINE_RAYS), 1 - misfit / OUTLINE_RAYS
+        k += 1
+        for j in range(k - 1):
+            if math.hypot(circles[j, 0] - line, circles[j, 1] - sample) < max(circles[j, 2], radius):
+                seeds[j] = (seeds[j] + seeds[k - 1]) / 2  # A centre within another circle: one crown had two tops.
+                seeds, k = np.vstack((seeds[: k - 1], seeds[k:])), j
+                break
+    count = 0
+    for line, sample, radius, doubt, roundness in circles[:k]:
         margin = min(line, sample, lines - 1 - line, samples - 1 - sample)
         if margin > 0.6 * max(radius, radius_px) and radius > 0.25 * radius_px:
-            # A crown cut by the frame's edge was seeded off centre.
-            circles[count] = line, sample, radius, doubt * (1 + 8 * unseen / OUTLINE_RAYS), 1 - misfit / OUTLINE_RAYS
+            circles[count] = line, sample, radius, doubt, roundness
             count += 1
     return circles[:count]
 

@@ -10,26 +10,43 @@ from edge.records.survey import Corner
 UNSEEN_SHARE = 0.15
 """Of the block's shorter side: how many places beyond its edge may go unseen before it might go on there."""
 
+PLANTED_SPACINGS = 0.25
+"""How near to a planting place a doubtful crown must stand."""
+
+Number = tuple[int, int]
+"""Row and tree."""
+
 
 class Numbers:
     def __init__(self, ids: Ints, places: Array, corner: Corner) -> None:
+        """The rows are laid out by these landmarks, which are plainly trees."""
         self.layout: Layout = number_trees(np.c_[places.imag, places.real], corner)
         in_row = self.layout.row > 0
         self._places, self._numbers = places[in_row], np.c_[self.layout.row, self.layout.tree][in_row]
-        self._known: dict[int, tuple[int, int] | None] = dict.fromkeys(ids.tolist())
+        self._known: dict[int, Number | None] = dict.fromkeys(ids.tolist())
         self._known.update(zip(ids[in_row].tolist(), map(tuple, self._numbers.tolist()), strict=True))
-        self._taken = set(self._known.values())
+        self.taken = set(self._known.values())
+        self._vacant = {gap[:2] for gap in self.layout.gaps}
+        self._longest = int(self._numbers[:, 1].max(initial=0))
 
-    def of(self, mark: int, place: complex) -> tuple[int, int] | None:
-        """(row, tree), or None for a tree in no row. Below 1, the block goes on past the corner as last numbered."""
+    def of(self, mark: int, place: complex) -> Number | None:
+        """None for a tree in no row. Below 1, the block goes on past the corner as last numbered."""
         if mark not in self._known and len(self._places):
-            nearest = int(np.abs(self._places - place).argmin())
-            along, across, step = self.layout.along_m, self.layout.across_m, place - self._places[nearest]
-            rows, trees = round((step / across).real) if across else 0, round((step / along).real)
-            numbers = int(self._numbers[nearest, 0]) + rows, int(self._numbers[nearest, 1]) + trees
-            fits = abs(((step - rows * across) / along).imag) < 1.5 * OFF_LINE and numbers not in self._taken
-            self._known[mark] = numbers if fits else None
-            self._taken.add(self._known[mark])
+            number, miss = self._nearest_place(place)
+            self._known[mark] = number if abs(miss.imag) < 1.5 * OFF_LINE and number not in self.taken else None
+            self.taken.add(self._known[mark])
+        return self._known.get(mark)
+
+    def vouch_for(self, mark: int, place: complex, *, growing: bool) -> Number | None:
+        """A doubtful crown's number, if it stands in a gap; or, while the map is `growing`, next to a tree of its row."""
+        if mark not in self._known and len(self._places):
+            (row, tree), miss = self._nearest_place(place)
+            beside = {(row, tree + step) for step in (-2, -1, 1, 2)} & self.taken
+            within = 0 < tree <= self._longest or len({other > tree for _, other in beside}) == 2
+            planted = (row, tree) in self._vacant or (growing and beside and within)
+            if planted and abs(miss) < PLANTED_SPACINGS and (row, tree) not in self.taken:
+                self._known[mark] = row, tree
+                self.taken.add((row, tree))
         return self._known.get(mark)
 
     def edges_seen(self, coverage: Coverage, least_views: int) -> bool:
@@ -40,3 +57,14 @@ class Numbers:
         across = self.layout.across_m or 2j * along
         beside = (self._places[:, None] + np.array([along, -along, across, -across])).ravel()
         return bool((coverage.views(beside) < least_views).sum() <= UNSEEN_SHARE * self._numbers.max(axis=0).min())
+
+    def _nearest_place(self, place: complex) -> tuple[Number, complex]:
+        """The planting place's number, and how far along and off the row from it this lies, in tree spacings."""
+        along, across = self.layout.along_m, self.layout.across_m
+        steps = (place - self._places) / along
+        # Rows may be staggered, so a tree of the same row is a better guide than a nearer one of the next.
+        guide = int((np.abs(steps.real) + 5 * np.abs(steps.imag)).argmin())
+        rows = round((steps[guide] * along / across).real) if across else 0
+        step = complex(steps[guide] - rows * across / along)
+        row, tree = self._numbers[guide].tolist()
+        return (row + rows, tree + round(step.real)), step - round(step.real)

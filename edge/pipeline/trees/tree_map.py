@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edge.arrays import Floats, Ints
+from edge.arrays import Floats, Ints, Mask
 from edge.pipeline.ground_grid import Grid
 from edge.pipeline.placing.coverage import Coverage
 from edge.pipeline.placing.findings import SIGMAS_95, map_doubt_m
 from edge.pipeline.placing.mapper import Mapper
-from edge.pipeline.trees.census import AFFECTED, CHANCES, RADIUS_M, SCORE, VIEWS
+from edge.pipeline.trees.census import AFFECTED, CHANCES, PLAIN, POSSIBLE, RADIUS_M, SCORE, VIEWS
 from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger
 from edge.pipeline.trees.looks import Look
@@ -63,12 +63,13 @@ class TreeMap:
         crowns = np.flatnonzero(marks.is_crown[: marks.count])
         census.learn(crowns)
         means = census.means(crowns)
-        likely, plain = census.grade(means)
-        likely &= (means[:, VIEWS] >= 2) | self._finished
-        self.numbers = Numbers(crowns[likely], marks.places(crowns[likely]), self._corner)
-        likely[likely] = plain[likely] | (self.numbers.layout.row > 0)
-        self.members = crowns[likely]
-        self._judge.learn(means[likely, SCORE])
+        places, plain = marks.places(crowns), census.meets(means, PLAIN) & self._seen_enough(means)
+        self.numbers = Numbers(crowns[plain], places[plain], self._corner)
+        trees, doubtful = plain.copy(), np.flatnonzero(census.meets(means, POSSIBLE) & ~plain)
+        for i in doubtful[np.argsort(-means[doubtful, VIEWS])].tolist():
+            trees[i] = bool(self.numbers.vouch_for(int(crowns[i]), places[i], growing=not everything))
+        self.members = crowns[trees]
+        self._judge.learn(means[trees, SCORE])
         self._doubt_m = map_doubt_m(self._mapper.adjustment)
         if everything:
             seen = self.numbers.edges_seen(self.coverage(), 1 if self._finished else 2)
@@ -96,22 +97,27 @@ class TreeMap:
         ids = np.array([mark for mark in dict.fromkeys(due) if mark in self._observer.looks], int)
         if not len(ids) or (len(self.members) < ENOUGH_TREES and not self._finished):
             return []
-        means, places = self._observer.census.means(ids), self._marks.places(ids)
-        likely, plain = self._observer.census.grade(means)
+        census, places = self._observer.census, self._marks.places(ids)
+        means = census.means(ids)
+        possible, plain = census.meets(means, POSSIBLE), census.meets(means, PLAIN) & self._seen_enough(means)
         lats, lons = self._grid.to_degrees(places.imag, places.real)
         errors_m = SIGMAS_95 * np.hypot(self._marks.doubt_m[ids], self._doubt_m)
-        columns = (each.tolist() for each in (ids, means, places, likely, plain, lats, lons, errors_m))
+        columns = (each.tolist() for each in (ids, means, places, possible, plain, lats, lons, errors_m))
         updates: list[Update] = []
-        for mark, sums, place, is_likely, is_plain, lat, lon, error_m in zip(*columns, strict=True):
-            glimpse = sums[VIEWS] < 2
-            if glimpse and not self._finished:
+        for mark, sums, place, is_possible, is_plain, lat, lon, error_m in zip(*columns, strict=True):
+            if sums[VIEWS] < 2 and not self._finished:
                 continue
-            numbers = self.numbers.of(mark, place) if is_likely else None
-            if numbers or (is_plain and not (glimpse and sums[CHANCES] > 1)):
-                updates += self._enter(mark, sums, numbers, lat, lon, error_m)
-            else:
+            if is_plain:
+                updates += self._enter(mark, sums, self.numbers.of(mark, place), lat, lon, error_m)
+            elif is_possible and (number := self.numbers.vouch_for(mark, place, growing=not self._finished)):
+                updates += self._enter(mark, sums, number, lat, lon, error_m)
+            elif self._finished or not is_possible:
                 updates += self._ledger.retract(mark)
         return updates
+
+    def _seen_enough(self, means: Floats) -> Mask:
+        """One glimpse counts only at the end, and only if no other frame should have shown the crown."""
+        return np.logical_or(means[:, VIEWS] >= 2, self._finished & (means[:, CHANCES] < 2))
 
     def _enter(
         self, mark: int, means: list[float], numbers: tuple[int, int] | None, lat: float, lon: float, error_m: float
@@ -149,7 +155,8 @@ class TreeMap:
         gaps = [
             gap
             for gap in self.numbers.layout.gaps
-            if coverage.views(np.array([complex(gap.north_m, gap.east_m)]))[0] >= 2
+            if gap[:2] not in self.numbers.taken
+            and coverage.views(np.array([complex(gap.north_m, gap.east_m)]))[0] >= 2
         ]
         ledger.adopt(
             [gap[:2] for gap in gaps],
