@@ -102,6 +102,10 @@ class Model:
     """The whole ONNX file."""
     source: str = "model"
 
+    def __repr__(self) -> str:
+        card = self.card
+        return f"<Model {self.source}: {card.kind} on {len(card.wavelengths_nm)} bands, for {', '.join(card.classes)}>"
+
     @cached_property
     def digest(self) -> str:
         """Tells this model from every other."""
@@ -109,7 +113,7 @@ class Model:
 
     @cached_property
     def session(self) -> Any:
-        return _open_session(self.graph, self.source)
+        return open_session(self.graph, self.source)
 
     def run(self, reflectance: Floats, output: str = PROBABILITIES) -> Floats:
         """One of the graph's outputs, through onnxruntime on one core."""
@@ -138,7 +142,7 @@ def read_model(path: Path) -> Model:
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(path, f"it is larger than the {MAX_MODEL_BYTES >> 20} MB that a model may be", RETRAIN)
     graph = path.read_bytes()
-    session = _open_session(graph, str(path))
+    session = open_session(graph, str(path))
     model = Model(card_from_metadata(session.get_modelmeta().custom_metadata_map, str(path)), graph, str(path))
     vars(model)["session"] = session  # Opening a large graph twice would take seconds.
     _check_graph(model)
@@ -155,7 +159,8 @@ def _decode_array(_: type, nested: object) -> Array:
     return array
 
 
-def _open_session(graph: bytes, source: str) -> Any:
+def open_session(graph: bytes, source: str) -> Any:
+    """An onnxruntime session on one core."""
     import onnxruntime  # 35 ms that a flight without a model need not pay
 
     options = onnxruntime.SessionOptions()

@@ -68,6 +68,11 @@ class Scan:
     """(lines, samples) class indices, −1 where not scored; None where the score alone tells the class."""
     picture: Image
 
+    def png(self) -> bytes:
+        return cv2.imencode(".png", self.picture)[1].tobytes()
+
+    _repr_png_ = png  # What a notebook shows.
+
 
 @dataclass(frozen=True, slots=True)
 class _Maps:
@@ -158,5 +163,5 @@ def write_scan(folder: Path, scan: Scan) -> None:
         classes.with_suffix(".hdr").unlink(missing_ok=True)
     else:
         write_cube(classes, Cube((scan.likeliest[None] + 1).astype(np.uint16), np.zeros(1)), band_names=("class",))
-    write_atomically(folder / PICTURE_NAME, cv2.imencode(".png", scan.picture)[1].tobytes())
+    write_atomically(folder / PICTURE_NAME, scan.png())
     write_atomically(folder / SUMMARY_NAME, msgspec.json.format(msgspec.json.encode(scan.summary)))
