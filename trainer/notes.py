@@ -40,7 +40,7 @@ def cautions(problem: Problem, scores: Scores, samples: Samples, options: Option
         found.append("Every group is a single row. If several rows share a tree, the figures may be too high.")
     if scores.by_spectrum.figures["balanced_accuracy"].low <= 1 / len(classes):
         found.append("It is not shown to beat guessing. Do not act on it; check the labels, or add trees.")
-    trees = np.bincount(problem.truth[problem.first_rows])
+    trees = np.bincount(problem.tree_truth)
     if scarce := [f"{name} ({count})" for name, count in zip(classes, trees, strict=True) if count < FEW_TREES]:
         found.append(f"There are few trees of {listed(scarce)}, so the figures and the threshold are rough.")
     if scores.alerts and options.recall is None and scores.alerts.figures["recall"].high < USUAL_RECALL:

@@ -1,25 +1,26 @@
 """What `train` says of the model that it made."""
 
 from trainer.labels import listed
+from trainer.search.threshold import USUAL_RECALL
 from trainer.train import Trained
 
 
 def outcome(trained: Trained) -> list[str]:
     card, scores = trained.model.card, trained.scores
     noun = trained.samples.units
-    unseen = "on held-out spectra (ungrouped)" if noun == "spectra" else "by spectrum, on trees that it never saw"
     reading = "" if isinstance(trained.winner.preparation.bands, tuple) else f" ({band_list(card.wavelengths_nm)})"
-    lines = [
-        f"Model: {trained.winner}{reading}.",
-        f"Balanced accuracy {unseen}: {scores.by_spectrum.figures['balanced_accuracy']}.",
-    ]
+    lines = [f"Model: {trained.winner}{reading}."]
     if scores.alerts:
         (quiet, false), (missed, found) = scores.alerts.confusion
         lines.append(
-            f"Alerts for {listed(card.alert_classes)}, at a threshold of {card.threshold:.2f}: it flagged {found} of"
-            f" {found + missed} such {noun}, and {false} of the other {quiet + false}."
+            f"On {noun} that it never saw, it flagged {found} of the {found + missed} labelled"
+            f" {listed(card.alert_classes)}, and {false} of the other {quiet + false}. The threshold is"
+            f" {card.threshold:.2f}, aimed at a recall of {trained.contest.recall or USUAL_RECALL:g}."
         )
-    return lines
+    accuracy = f"Balanced accuracy, held out: {scores.by_spectrum.figures['balanced_accuracy']} by spectrum"
+    if scores.by_tree:
+        accuracy += f", {scores.by_tree.figures['balanced_accuracy']} by tree"
+    return [*lines, accuracy + (", ungrouped." if trained.samples.groups is None else ".")]
 
 
 def band_list(wavelengths_nm: tuple[float, ...]) -> str:

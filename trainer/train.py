@@ -31,7 +31,12 @@ from trainer.search.scores import Scores, score
 from trainer.search.trials import run_trials
 
 MAX_ROWS = 200_000
-"""Sixty times the citrus study. The search keeps every candidate's answer for every row."""
+"""Sixty times the citrus study."""
+
+MAX_ANSWERS = 1_000_000
+"""Rows times classes. The search keeps each of these for every candidate and fold, which comes to 1.3 GB."""
+
+THIN_OUT = "keep ten to fifty spectra of each tree"
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ def train_model(
 ) -> Trained:
     options = options or Options()
     if len(samples.labels) > MAX_ROWS:
-        raise InputError(samples.source, f"it has more than {MAX_ROWS} rows", "keep ten to fifty spectra of each tree")
+        raise InputError(samples.source, f"it has more than {MAX_ROWS} rows", THIN_OUT)
     samples = samples.without_empty_bands()
     plan = plan_search(options, samples.wavelengths_nm, samples.source)
     samples = samples.at(plan.wavelengths_nm).complete()
@@ -114,6 +119,11 @@ def fitting() -> Iterator[None]:
 def _pose(samples: Samples, options: Options) -> Problem:
     roles = choose_roles(samples.labels, options.healthy, options.ignore, options.no_alerts, samples.source)
     truth = roles.encode(samples.labels)
+    if len(truth) * len(roles.classes) > MAX_ANSWERS:
+        cause = (
+            f"with {len(roles.classes)} classes it may have {MAX_ANSWERS // len(roles.classes)} rows, not {len(truth)}"
+        )
+        raise InputError(samples.source, cause, THIN_OUT)
     if not np.ptp(samples.spectra, axis=0).any():
         raise InputError(samples.source, "every row holds the same spectrum", "check how the table was made")
     groups = None if samples.groups is None else np.unique(samples.groups.astype(str), return_inverse=True)[1]

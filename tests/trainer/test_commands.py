@@ -9,12 +9,13 @@ from edge.errors import InputError
 from edge.formats.envi import write_cube
 from edge.formats.patches import Patches, write_patches
 from edge.records.frame import Cube
+from tests.capped import capped
 from tests.trainer.made_spectra import cells, orchard, save
 from trainer.camera import CAMERA_NM
 from trainer.options import Options
 from trainer.predict import predict_file
 from trainer.run import train_file
-from trainer.train import train_model
+from trainer.train import MAX_ROWS, train_model
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +79,11 @@ def test_a_spectral_kind_takes_patches_by_their_mean_without_blank_pixels(tmp_pa
     trained = train_file(tmp_path / "p.npz", tmp_path / "m.onnx", Options(kind="lr", bands="698,762"))
     assert trained.samples.spectra == pytest.approx(np.nanmean(stack, axis=(1, 2))[:, [62, 78]], abs=1e-6)
     assert (predict_file(trained.model, tmp_path / "p.npz").alert == (samples.labels[::4] == "sick")).all()
+
+
+@pytest.mark.parametrize(("rows", "classes", "cause"), [(MAX_ROWS + 1, 2, "more than"), (30_000, 40, "40 classes")])
+def test_a_table_too_large_to_search_is_refused_cheaply(grovewatch, tmp_path, rows, classes, cause):
+    lines = (f"{row % classes},0.1,0.{row % 7 + 3}\n" for row in range(rows))
+    (tmp_path / "t.csv").write_text("label,698,762\n" + "".join(lines))
+    done = grovewatch("train", tmp_path / "t.csv", "--no-alerts", "--out", tmp_path / "m.onnx", status=2, **capped())
+    assert cause in done.stderr

@@ -44,7 +44,7 @@ def cleaning(trained: Trained) -> Iterator[Block]:
         f"Cleaning leaves out of training the {share:.0%} of each class that is least like the rest of it, and SMOTE"
         " then evens out the classes. Validation never cleans or balances the spectra that it tests."
     )
-    counts = (problem.truth, problem.truth[problem.first_rows], problem.truth[removed])
+    counts = (problem.truth, problem.tree_truth, problem.truth[removed])
     rows = list(zip(classes, *(np.bincount(truth, minlength=len(classes)) for truth in counts), strict=True))
     shown: list[Picture | Grid] = [Grid(("Class", "Spectra", "Groups", "Removed"), rows)]
 
@@ -94,7 +94,7 @@ def band_selection(trained: Trained) -> Iterator[Block]:
 
 def tree_scores(trained: Trained) -> Picture:
     problem, threshold, noun = trained.problem, trained.model.card.threshold, trained.samples.units
-    sick = problem.roles.alerts[problem.truth[problem.first_rows]]
+    sick = problem.sick_trees
 
     def draw(axes: Axes) -> None:
         sides = [trained.nested.tree_scores[side] for side in (~sick, sick)]

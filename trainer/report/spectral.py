@@ -49,7 +49,7 @@ def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
     yield Heading("Alerts")
     yield (
         f"A tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert probability of"
-        f" {threshold:.2f} or more. In a block like this one, of 1,000 trees with 50 sick, expect it to find"
+        f" {threshold:.2f} or more. Among 1,000 {many} like these, with 50 sick, expect it to find"
         f" {50 * recall.low:.0f} to {50 * recall.high:.0f} of the 50, and to flag {950 * fewest:.0f} to"
         f" {950 * most:.0f} others. Another day, orchard or instrument may do worse, and only an inspection says"
         " that a tree is infected."
@@ -59,7 +59,7 @@ def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
     yield Beside([evidence.tree_scores(trained), roc])
     if trained.samples.groups is not None:
         problem, groups = trained.problem, trained.samples.groups
-        sick, alerted = problem.roles.alerts[problem.truth[problem.first_rows]], trained.nested.tree_alerts
+        sick, alerted = problem.sick_trees, trained.nested.tree_alerts
         for fault, wrong in (("Missed", sick & ~alerted), ("Wrongly flagged", ~sick & alerted)):
             if wrong.any():
                 names = groups[problem.sample_rows[problem.first_rows[wrong]]].tolist()
@@ -69,7 +69,7 @@ def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
 def _quality(trained: Trained) -> Iterator[Block]:
     scores, classes = trained.scores, trained.problem.roles.classes
     views = {
-        "Alerts" if trained.samples.groups is None else "Alerts, by tree": (scores.alerts, ("quiet", "alert")),
+        "Alerts" if trained.samples.groups is None else "Alerts, by tree": (scores.alerts, ("no alert", "alert")),
         "Likeliest class, by tree": (scores.by_tree, classes),
         "Likeliest class, by spectrum": (scores.by_spectrum, classes),
     }
@@ -92,10 +92,13 @@ def _quality(trained: Trained) -> Iterator[Block]:
 def _comparison(trained: Trained) -> Iterator[Block]:
     entries = list(compare(trained))
     picks = Counter(str(trained.candidates[winner]) for winner in trained.nested.winners)
+    sick, noun = trained.problem.sick_trees, trained.samples.units
+    sides = {"Missed": (sick, False), "False alerts": (~sick, True)} if sick.any() else {}
     rows = [
         (
             entry.candidate,
             entry.bands,
+            *(sum(entry.tree_alerts[side] == wrong) for side, wrong in sides.values()),
             entry.by_spectrum.figures["balanced_accuracy"],
             f"{entry.by_spectrum.figures['auc'].value:.3f}",
             picks[str(entry.candidate)] or "",
@@ -112,8 +115,10 @@ def _comparison(trained: Trained) -> Iterator[Block]:
         f" wide margin, since the light changes from day to day. The winner's settings: {settings}."
     )
     yield Grid(
-        ("Model", "Bands", "Balanced accuracy", "AUC", "Folds won", "ms a frame", "kB"),
+        ("Model", "Bands", *sides, "Balanced accuracy", "AUC", "Folds won", "ms a frame", "kB"),
         rows,
-        "By spectrum, held out. Times are for a 50 × 50 frame of canopy on this computer; the aircraft's is slower.",
+        (f"Misses are of {sick.sum()} {noun}, and false alerts of {len(sick) - sick.sum()}. " if sides else "")
+        + "Accuracy and AUC are by spectrum, and all are held out. Times are for a 50 × 50 frame of canopy on this"
+        " computer; the aircraft's may be slower.",
         [entry.candidate for entry in entries].index(trained.winner),
     )

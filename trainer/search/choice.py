@@ -36,8 +36,8 @@ class Contest:
     """The trials of some candidates, which are listed from the simplest."""
 
     def __init__(self, problem: Problem, candidates: Sequence[Candidate], trials: Floats, recall: float | None) -> None:
-        self._problem, self._trials, self._recall = problem, trials, recall
-        self._tree_truth, self._tree_folds = problem.truth[problem.first_rows], problem.folds[problem.first_rows]
+        self._problem, self._trials, self.recall = problem, trials, recall
+        self._tree_truth, self._tree_folds = problem.tree_truth, problem.folds[problem.first_rows]
         self._handicaps = np.array([0 if entry.preparation.shape_only else BRIGHTNESS_HANDICAP for entry in candidates])
         one_hot = np.eye(len(problem.roles.classes))[problem.truth]
         # (candidates, folds, trees) Brier scores: steadier than accuracy, and one confident slip cannot swamp them.
@@ -77,7 +77,7 @@ class Contest:
 
     def _threshold(self, scores: Floats, truth: Ints) -> float:
         sick = self._problem.roles.alerts[truth]
-        return choose_threshold(scores, sick, self._recall) if sick.any() else 0.5
+        return choose_threshold(scores, sick, self.recall) if sick.any() else 0.5
 
     def _choose(self, families: Sequence[list[int]], losses: Floats, truth: Ints) -> int:
         """`losses` is (candidates, trees). Classes count equally, and so do the trees of a class."""

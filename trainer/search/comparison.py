@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.arrays import Mask
 from edge.formats.model import Model
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.scoring import make_scorer
@@ -26,6 +27,8 @@ class Entry:
     candidate: Candidate
     by_spectrum: Assessment
     """Nested, so the search over its settings does not flatter it."""
+    tree_alerts: Mask
+    """(trees,) those that it flagged when they were held out."""
     bands: int
     frame_s: float
     size_bytes: int
@@ -43,8 +46,9 @@ def compare(trained: Trained) -> Iterator[Entry]:
                     problem.spectra[rows], problem.truth[rows], problem.wavelengths_nm, trained.seed
                 )
             model = export(problem, candidate, pipeline)
-        figures = score_spectra(problem, contest.nested([family]))
-        yield Entry(candidate, figures, len(model.card.wavelengths_nm), _frame_s(model, problem), len(model.graph))
+        nested, bands = contest.nested([family]), len(model.card.wavelengths_nm)
+        figures = score_spectra(problem, nested)
+        yield Entry(candidate, figures, nested.tree_alerts, bands, _frame_s(model, problem), len(model.graph))
 
 
 def _frame_s(model: Model, problem: Problem) -> float:

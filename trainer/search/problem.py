@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edge.arrays import Floats, Ints
+from edge.arrays import Floats, Ints, Mask
 from edge.pipeline.pooling import pooled
 from trainer.labels import Roles
 
@@ -34,6 +34,15 @@ class Problem:
     @cached_property
     def sizes(self) -> Ints:
         return np.diff(self.first_rows, append=len(self.truth))
+
+    @cached_property
+    def tree_truth(self) -> Ints:
+        return self.truth[self.first_rows]
+
+    @cached_property
+    def sick_trees(self) -> Mask:
+        """(trees,) those that should raise an alert."""
+        return self.roles.alerts[self.tree_truth]
 
     def tree_means(self, values: Floats) -> Floats:
         """(trees, k) from (n, k)."""

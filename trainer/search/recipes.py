@@ -1,4 +1,4 @@
-"""The published studies' models, as they describe them. What they leave unsaid is chosen in docs/training-method.md."""
+"""The published studies' models, as they describe them. What they leave unsaid is chosen in docs/train.md."""
 
 from trainer.search.candidate import Candidate, Preparation
 

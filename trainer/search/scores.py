@@ -38,12 +38,12 @@ def score_spectra(problem: Problem, nested: Nested) -> Assessment:
 
 
 def score(problem: Problem, nested: Nested) -> Scores:
-    truth, groups = problem.truth[problem.first_rows], problem.groups[problem.first_rows]
+    truth, groups = problem.tree_truth, problem.groups[problem.first_rows]
     by_tree = alerts = None
     if len(truth) < len(problem.truth):
         means = problem.tree_means(nested.probabilities)
         by_tree = assess(truth, means.argmax(axis=1), means, groups)
     if problem.roles.alert_classes:
-        sick, both = problem.roles.alerts[truth], np.column_stack([-nested.tree_scores, nested.tree_scores])
+        sick, both = problem.sick_trees, np.column_stack([-nested.tree_scores, nested.tree_scores])
         alerts = assess(sick.astype(int), nested.tree_alerts.astype(int), both, groups, positive=1)
     return Scores(score_spectra(problem, nested), by_tree, alerts)

@@ -10,8 +10,12 @@ USUAL_RECALL = 0.95
 MOST_FALSE_ALERTS = 0.1
 """Unless the user states a recall, it gives way here: a few sick trees that look healthy must not flag the block."""
 
-HEALTHY_EDGE = 0.95
-"""The quantile of quiet trees' scores where the gap begins. The very highest are often mislabelled."""
+HEALTHY_EDGE = 0.98
+"""The quantile of quiet trees' scores where the gap begins.
+
+It lies further out than the sick trees' edge, because a block holds many healthy trees for each sick one. It stops
+short of the very highest, which are often mislabelled.
+"""
 
 
 def choose_threshold(scores: Floats, sick: Mask, recall: float | None) -> float:
