@@ -14,6 +14,7 @@ from pymavlink.dialects.v20.ardupilotmega import GPS_FIX_TYPE_2D_FIX, GPS_FIX_TY
 
 from edge.errors import InputError
 from edge.formats.mavlink.vehicle import COAST_S, SANE_UTC_S, accuracy_m, is_a_place
+from edge.formats.tlog import MAX_FALSE_STARTS, not_a_log
 from edge.records.telemetry import Attitude, Position, Sample
 
 HEAD = b"\xa3\x95"
@@ -30,7 +31,7 @@ Record = dict[str, float]
 def read_dataflash(path: Path) -> tuple[list[Sample], dict[str, object]]:
     """The aircraft's samples in time order, and what else the log shows."""
     track = _Track()
-    for name, record in _records(path.read_bytes()):
+    for name, record in _records(path):
         try:
             track.take(name, record)
         except KeyError as error:
@@ -86,16 +87,19 @@ class _Track:
             positions.append(Position(time_s, lat, lon, height_m, accuracy, rtk))
 
 
-def _records(data: bytes) -> Iterator[tuple[str, Record]]:
+def _records(path: Path) -> Iterator[tuple[str, Record]]:
     """The wanted records. They have no checksum, so one counts only if the next starts where it ends."""
     lengths = {FORMAT_ID: FORMAT.size}
     readers: dict[int, tuple[str, Callable[[bytes, int], Record]]] = {}
-    at, size = 0, len(data)
+    data = path.read_bytes()
+    at, size, credit = 0, len(data), MAX_FALSE_STARTS  # Each record earns one false start.
     while 0 <= at < size - 2:
         kind = data[at + 2]
         end = at + lengths.get(kind, size + 1)
         if end != size and not data.startswith(HEAD, end):
-            at = data.find(HEAD, at + 1)
+            at, credit = data.find(HEAD, at + 1), credit - 1
+            if credit < 0:
+                raise not_a_log(path)
             continue
         if kind in readers:
             yield readers[kind][0], readers[kind][1](data, at)
@@ -106,7 +110,7 @@ def _records(data: bytes) -> Iterator[tuple[str, Record]]:
                 lengths[number] = length
                 if name in WANTED and (reader := _reader(length, types, columns.split(","))):
                     readers[number] = name, reader
-        at = end
+        at, credit = end, credit + 1
 
 
 def _reader(length: int, types: str, columns: list[str]) -> Callable[[bytes, int], Record] | None:

@@ -16,8 +16,6 @@ Place = tuple[float, float]
 
 class Waypoint(Struct, frozen=True):
     place: Place
-    speed_m_s: float
-    """On the way here."""
     hold_s: float = 0.0
 
 
@@ -26,21 +24,20 @@ class Sortie(Struct, frozen=True):
 
     home: Place
     height_m: float
+    speed_m_s: float
+    """One for the whole sortie: RosettaDrone gives a DJI mission the last speed that a plan names."""
     waypoints: tuple[Waypoint, ...]
     duration_s: float
     """From take-off to landing."""
 
 
 def plan_bytes(sortie: Sortie) -> bytes:
-    items = [_at_height(TAKEOFF, sortie.home, sortie.height_m, 0)]
-    speed_m_s = None
-    for waypoint in sortie.waypoints:
-        if waypoint.speed_m_s != speed_m_s:
-            speed_m_s = waypoint.speed_m_s
-            items.append(_item(CHANGE_SPEED, FRAME_MISSION, [GROUND_SPEED, speed_m_s, SAME_THROTTLE, 0, 0, 0, 0]))
-        items.append(_at_height(WAYPOINT, waypoint.place, sortie.height_m, waypoint.hold_s))
-    items.append(_item(RETURN_TO_LAUNCH, FRAME_MISSION, [0] * 7))
-    slowest_m_s = min(waypoint.speed_m_s for waypoint in sortie.waypoints)
+    items = [
+        _at_height(TAKEOFF, sortie.home, sortie.height_m, 0),
+        _item(CHANGE_SPEED, FRAME_MISSION, [GROUND_SPEED, sortie.speed_m_s, SAME_THROTTLE, 0, 0, 0, 0]),
+        *(_at_height(WAYPOINT, waypoint.place, sortie.height_m, waypoint.hold_s) for waypoint in sortie.waypoints),
+        _item(RETURN_TO_LAUNCH, FRAME_MISSION, [0] * 7),
+    ]
     plan = {
         "fileType": "Plan",
         "version": 1,
@@ -50,8 +47,8 @@ def plan_bytes(sortie: Sortie) -> bytes:
             "firmwareType": GENERIC_AUTOPILOT,
             "vehicleType": HEXAROTOR,
             "globalPlanAltitudeMode": RELATIVE_ALTITUDE,
-            "cruiseSpeed": slowest_m_s,
-            "hoverSpeed": slowest_m_s,
+            "cruiseSpeed": sortie.speed_m_s,
+            "hoverSpeed": sortie.speed_m_s,
             "plannedHomePosition": [*sortie.home, 0],
             "items": [item | {"doJumpId": number} for number, item in enumerate(items, 1)],
         },

@@ -22,6 +22,8 @@ LAT_HEADINGS = ("lat", "latitude", "y", "纬度")
 LON_HEADINGS = ("lon", "long", "lng", "longitude", "x", "经度")
 GIVE_AN_OUTLINE = "give one polygon as GeoJSON, KML, a .plan, or a CSV with the columns lat and lon"
 
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, ElementTree.ParseError)
+
 Ring = list[tuple[Any, Any]]
 
 
@@ -29,16 +31,18 @@ def read_outline(path: Path) -> Floats:
     """(corners, 2) as (lat, lon), with none repeated. Holes are ignored, since the lanes pass over them."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, f"it is larger than {MAX_BYTES >> 20} MB", "save the block's outline alone")
+    if not path.is_file():
+        raise InputError(path, "it is not a file", GIVE_AN_OUTLINE)
     try:
         rings = _rings(path)
         if len(rings) != 1:
             raise InputError(path, f"it holds {len(rings) or 'no'} outlines", GIVE_AN_OUTLINE)
         corners = np.array(rings[0], dtype=float).reshape(-1, 2)
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, ElementTree.ParseError) as error:
+    except _MALFORMED as error:
         raise InputError(path, f"it is not an outline ({str(error)[:80]})", GIVE_AN_OUTLINE) from error
-    if not (np.abs(corners) <= (90, 180)).all():
+    if not (on_earth := (np.abs(corners) <= (90, 180)).all(axis=1)).all():
         remedy = "give every corner in WGS 84 degrees, and check that latitude and longitude are not swapped"
-        raise InputError(path, "a corner is blank, or is no latitude and longitude", remedy)
+        raise InputError(path, f"corner {on_earth.argmin() + 1} is blank, or is no latitude and longitude", remedy)
     corners = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
     if not 3 <= len(corners) <= MAX_CORNERS:
         raise InputError(path, f"its outline has {len(corners)} corners", f"give from 3 to {MAX_CORNERS}")
@@ -50,7 +54,7 @@ def _rings(path: Path) -> list[Ring]:
     start = content.decode("utf-8-sig").lstrip()
     if start.startswith("<"):
         return _kml_rings(ElementTree.fromstring(start))
-    if not start.startswith("{"):
+    if not start.startswith("{") and path.suffix.lower() not in (".json", ".geojson", ".plan"):
         table = read_table(path)
         return [[(lat, lon) for lat, lon in table.numbers([_find(table, LAT_HEADINGS), _find(table, LON_HEADINGS)])]]
     document = json.loads(start)
@@ -90,8 +94,7 @@ def _kml_rings(root: ElementTree.Element) -> list[Ring]:
 def _plan_rings(plan: dict[str, Any]) -> list[Ring]:
     """The survey's area, or else the fence."""
     surveys = [item["polygon"] for item in plan["mission"]["items"] if "polygon" in item]
-    fence = plan.get("geoFence", {})
-    fences = [area["polygon"] for area in (fence["polygons"] if "polygons" in fence else ()) if area["inclusion"]]
+    fences = [area["polygon"] for area in plan.get("geoFence", {}).get("polygons", ()) if area["inclusion"]]
     return [[(point[0], point[1]) for point in ring] for ring in surveys or fences]
 
 

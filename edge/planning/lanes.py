@@ -6,21 +6,25 @@ import numpy as np
 
 from edge.arrays import Array
 
+STRAY_M = 5.0
+"""An outline walked with a phone, or closed by hand, overshoots and crosses itself by up to this much."""
+
 
 def area_m2(corners: Array) -> float:
     return abs(float((corners.conj() * np.roll(corners, -1)).imag.sum())) / 2
 
 
 def crosses_itself(corners: Array) -> bool:
-    edges = np.roll(corners, -1) - corners
-    side = (edges.conj()[:, None] * (corners - corners[:, None])).imag  # Of each edge, for each corner.
-    straddles = side * np.roll(side, -1, axis=1) < -1e-6
+    """As when corners are listed out of order."""
+    aside_m = ((corners - corners[:, None]) / _ways(corners)[:, None]).imag  # From each edge, of each corner.
+    side = np.sign(aside_m) * (np.abs(aside_m) > STRAY_M)
+    straddles = side * np.roll(side, -1, axis=1) < 0
     return bool((straddles & straddles.T).any())
 
 
 def narrowest_way(corners: Array) -> complex:
     """The unit direction, among those of the edges, that needs the fewest lanes. Rows mostly run so too."""
-    ways = np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    ways = _ways(corners)
     return complex(ways[np.ptp((corners / ways[:, None]).imag, axis=1).argmin()])
 
 
@@ -45,6 +49,11 @@ def back_and_forth(lanes: list[tuple[complex, complex]], home: complex) -> list[
         for flipped in (0, 1)
     ]
     return min(routes, key=lambda route: abs(route[0][0] - home))
+
+
+def _ways(corners: Array) -> Array:
+    """Each edge's unit direction."""
+    return np.exp(1j * np.angle(np.roll(corners, -1) - corners))
 
 
 def _reach(corners: Array, low: float, high: float) -> tuple[float, float]:

@@ -6,13 +6,13 @@ from edge.errors import InputError
 
 RESERVE = 0.3
 """Of the battery, left at landing."""
-TRANSIT_M_S = 5.0
+BRISK_M_S = 5.0
 CLIMB_M_S = 2.5
 DESCENT_M_S = 1.5
 STOP_S = 4.0
 """Slowing, turning and setting off again at a waypoint. These four are cautious guesses for a laden M600."""
-MAX_WAYPOINTS = 98
-"""A DJI mission holds 99, and take-off may count as one."""
+MAX_WAYPOINTS = 90
+"""A DJI mission holds 99, and RosettaDrone adds some of its own to long legs."""
 LEAST_STEP_M = 0.6
 """DJI refuses waypoints within half a metre of each other."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from edge.errors import InputError
 from edge.formats.mission import Place, Sortie
 from edge.pipeline.ground_grid import Grid
-from edge.planning.limits import Limits
+from edge.planning.limits import BRISK_M_S, Limits
 from edge.planning.sorties import Leg, split_into_sorties
 
 MAX_POINTS = 10_000
@@ -26,4 +26,4 @@ def revisit_plans(
         nearest = int(np.abs(left - here).argmin())
         here, left = complex(left[nearest]), np.delete(left, nearest)
         legs.append(Leg(here, here, hold_s=hover_s))
-    return split_into_sorties(legs, 0j, grid, limits, source)
+    return split_into_sorties(legs, 0j, BRISK_M_S, grid, limits, source)

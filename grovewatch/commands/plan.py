@@ -13,10 +13,10 @@ def plan(
     settings: Annotated[Path | None, Option(metavar="FILE", help="The aircraft's settings, for its camera.")] = None,
     home: Annotated[str | None, Option(metavar="LAT,LON", help="Take-off. Default: the first corner.")] = None,
     height: Annotated[float, Option(help="Metres above take-off.")] = 50,
-    speed: Annotated[float | None, Option(help="Metres a second. Default: 2, or less if the camera needs.")] = None,
+    speed: Annotated[float | None, Option(help="Metres a second. Default: 2, or more to save batteries.")] = None,
     heading: Annotated[float | None, Option(help="Of the lanes, from north. Default: along the block.")] = None,
-    overlap: Annotated[float, Option(min=30, max=95, help="Percent, along a lane.")] = 75,
-    side_overlap: Annotated[float, Option(min=30, max=95, help="Percent, between lanes.")] = 60,
+    overlap: Annotated[float, Option(help="Percent along a lane, at the least: 55 to 95.")] = 75,
+    side_overlap: Annotated[float, Option(help="Percent between lanes, at the least: 35 to 95.")] = 60,
     battery_minutes: Annotated[float, Option(help="From full to empty, with the camera aboard.")] = 16,
     min_height: Annotated[float, Option(help="The lowest height to accept.")] = 30,
     max_height: Annotated[float, Option(help="The greatest height to accept.")] = 120,
@@ -41,8 +41,10 @@ def plan(
         echo(msgspec.json.encode(msgspec.to_builtins(block) | {"plans": list(map(str, paths))}))
         return
     echo(f"Block      {block.area_ha:g} ha, flown {block.height_m:g} m above take-off at {block.speed_m_s:g} m/s")
+    echo(f"Take-off   {block.home[0]:.6f}, {block.home[1]:.6f}{'' if home else ' (the first corner; see --home)'}")
     echo(f"Lanes      {block.lanes}, {block.lane_spacing_m:g} m apart, heading {block.heading_deg:g}°")
-    echo(f"Frames     {block.frames}, each {block.footprint_m:g} m across; up to {block.gigabytes:g} GB")
+    echo(f"Overlap    {block.overlap:.0%} along a lane, {block.side_overlap:.0%} between lanes")
+    echo(f"Frames     {block.frames} at {block.frames_per_s:g} a second, up to {block.gigabytes:g} GB")
     echo(f"Batteries  {block.batteries}, each landing with at least {RESERVE:.0%} left")
     for path, sortie in zip(paths, sorties, strict=True):
         echo(f"  {path}  {sortie.duration_s / 60:.1f} min")

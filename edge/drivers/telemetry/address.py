@@ -14,9 +14,9 @@ EXAMPLES = "write it like /dev/ttyUSB0,115200, udpin:0.0.0.0:14550, udpout:HOST:
 
 Kind = Literal["serial", "udpin", "udpout", "tcp"]
 _KINDS: dict[str, Kind] = {"udp": "udpin", "udpin": "udpin", "udpout": "udpout", "tcp": "tcp", "tcpout": "tcp"}
-_HOST = r"\[[\da-f:.]+\]|(?:[\w-]{1,63}\.?){0,8}+"
+_HOST = r"\[[\da-f]{0,4}:[\da-f:]{1,40}\]|(?:[\w-]{1,63}\.){0,8}[\w-]{0,63}"
 _NETWORK = re.compile(rf"({'|'.join(_KINDS)}):(?://)?({_HOST}):(\d{{1,5}})", re.IGNORECASE | re.ASCII)
-_SERIAL = re.compile(r"(?:serial:(?://)?)?(/[^\0]*?|COM\d+)(?:[,:] ?(\d{4,7}))?", re.IGNORECASE)
+_SERIAL = re.compile(r"(?:serial:(?://)?)?(/[^\0]*?)(?:[,:] ?(\d{4,7}))?", re.IGNORECASE)
 
 
 class Address(Struct, frozen=True):

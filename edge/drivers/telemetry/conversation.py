@@ -6,7 +6,8 @@ from collections import deque
 from edge.drivers.telemetry.status import TelemetryStatus
 from edge.drivers.telemetry.voice import WANTED_HZ, Voice
 from edge.formats.mavlink.packets import V1, Framer, Source
-from edge.formats.mavlink.tracker import WANTED, Tracker
+from edge.formats.mavlink.sources import Standing
+from edge.formats.mavlink.tracker import HEARTBEAT, WANTED, Tracker
 from edge.formats.mavlink.vehicle import ATTITUDE, GIMBAL, POSITION
 from edge.formats.tlog import stamp
 from edge.records.telemetry import Sample
@@ -26,11 +27,11 @@ class Conversation:
         self.voice = Voice(system or 1)
         self.samples: deque[Sample] = deque(maxlen=MAX_KEPT)
         self.records: deque[bytes] = deque(maxlen=MAX_KEPT)
-        self._system = system
+        self._system, self._is_named = system, system is not None
         self._framer = Framer()
         self._tracker = Tracker()
         self._arrivals_s: dict[int, deque[float]] = {number: deque(maxlen=1000) for number in WANTED_HZ}
-        self._heard_s = self._heard_since_s = self._flooded_s = self._second_s = -math.inf
+        self._heard_s = self._heard_since_s = self._flooded_s = self._crowded_s = self._second_s = -math.inf
         self._bytes = self._reboots = 0
         self._old_protocol = False
 
@@ -41,12 +42,12 @@ class Conversation:
         lead, arrival_s = stamp(now_s)
         spoke = False
         for message_id, source, payload, packet in self._framer.feed(chunk):
-            if self._system not in (None, source[0]):
-                continue  # Nor is it recorded, so that a replay cannot choose another aircraft.
-            self.records.append(lead + packet)
-            if message_id in WANTED:
-                self._tracker.take(arrival_s, message_id, source, payload)
-                spoke |= self._note(message_id, source, packet[0] == V1, now_s)
+            if self._system in (None, source[0]):  # No other is recorded, so that a replay cannot choose it.
+                self.records.append(lead + packet)
+                if message_id in WANTED and self._take(arrival_s, message_id, source, payload):
+                    spoke, self._old_protocol = True, packet[0] == V1
+            elif message_id == HEARTBEAT:
+                self._overhear(arrival_s, source, payload)
         self.samples.extend(self._tracker.drain())
         return spoke
 
@@ -79,26 +80,31 @@ class Conversation:
             reboots=vehicle.clock.reboots if vehicle else 0,
             utc_offset_s=vehicle.utc_offset_s if vehicle else None,
             flooded=now_s - self._flooded_s < SILENT_S,
+            crowded=now_s - self._crowded_s < SILENT_S,
             error=error,
         )
 
-    def _note(self, message_id: int, source: Source, old_protocol: bool, now_s: float) -> bool:
-        """Count a message if it is the aircraft's, and say whether it was."""
-        vehicle = self._tracker.vehicle
-        if vehicle and self._tracker.settled:
-            self._system = vehicle.source[0]
-        is_data = vehicle is not None and (
-            source == vehicle.source or (message_id == GIMBAL and source[0] == vehicle.source[0])
-        )
-        if not is_data and source != self._tracker.sources.autopilot(self._system):
+    def _take(self, now_s: float, message_id: int, source: Source, payload: bytes) -> bool:
+        """Pass a message on, count it if it is the aircraft's, and say whether it was."""
+        tracker = self._tracker
+        is_news = tracker.take(now_s, message_id, source, payload)
+        if self._system is None and tracker.vehicle and tracker.settled:
+            self._system = tracker.vehicle.source[0]
+        if not is_news and source != tracker.sources.autopilot(self._system):
             return False
         if now_s - self._heard_s >= SILENT_S:
             self._heard_since_s = now_s
             self.voice.ask_afresh()
-        self._heard_s, self._old_protocol = now_s, old_protocol
-        if is_data and message_id in self._arrivals_s:
+        self._heard_s, self.voice.system = now_s, source[0]
+        if is_news and message_id in self._arrivals_s:
             self._arrivals_s[message_id].append(now_s)
         return True
+
+    def _overhear(self, now_s: float, source: Source, heartbeat: bytes) -> None:
+        """Unless the address names ours, a second aircraft means that we may be following the wrong one."""
+        self._tracker.take(now_s, HEARTBEAT, source, heartbeat)
+        if not self._is_named and self._tracker.sources.standing(source) == Standing.AUTOPILOT:
+            self._crowded_s = now_s
 
     def _rates_hz(self, now_s: float) -> dict[int, float]:
         for arrivals_s in self._arrivals_s.values():

@@ -5,6 +5,7 @@ pymavlink's `mavlink_connection` is avoided: it runs some paths as programs, and
 
 import select
 import socket
+import termios
 from typing import Any, Protocol
 
 import serial
@@ -37,7 +38,7 @@ class SerialPort(Port):
     def __init__(self, address: Address) -> None:
         try:
             self._line = serial.Serial(address.place, address.number, timeout=WAIT_S, write_timeout=0, exclusive=True)
-        except ValueError as error:  # The device cannot do this baud rate.
+        except (ValueError, termios.error) as error:  # It cannot do this baud rate, or was unplugged meanwhile.
             raise OSError(str(error)) from error
 
     def read(self) -> bytes:

@@ -28,6 +28,8 @@ class TelemetryStatus(Struct, frozen=True, kw_only=True):
     """The aircraft's UTC less our clock, if it sends a believable one."""
     flooded: bool = False
     """More is arriving than any autopilot sends, and some is being dropped."""
+    crowded: bool = False
+    """Another aircraft speaks on the link, and the address does not say which is ours."""
     error: str | None = None
     """Why the port last failed, until something arrives again."""
 
@@ -49,5 +51,6 @@ class TelemetryStatus(Struct, frozen=True, kw_only=True):
             f"Positions are too slow; {raise_it}": self.fix and self.position_hz < LEAST_POSITION_HZ,
             f"Attitudes are too slow; {raise_it}": self.attitude_hz < LEAST_ATTITUDE_HZ,
             "Telemetry is flooded; look for a loop between MAVLink routers": self.flooded,
+            "Two aircraft are heard; add ours to the address, like ?system=1": self.crowded,
         }
         return tuple(fault for fault, present in checks.items() if present)

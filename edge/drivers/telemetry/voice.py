@@ -35,11 +35,9 @@ class Voice:
     """Decides what is due, given the time. It has no clock or port of its own."""
 
     def __init__(self, system: int) -> None:
-        """`system` is the id to speak with until the aircraft's is known."""
-        self._encoders = {
-            dialect: dialect.MAVLink(None, system, mavlink2.MAV_COMP_ID_ONBOARD_COMPUTER)
-            for dialect in (mavlink1, mavlink2)
-        }
+        self.system = system
+        """The id to speak with, which is the aircraft's."""
+        self._sequence = 0  # One for both protocols, or a peer would count lost packets.
         self._heartbeat_s = self._ask_s = self._text_s = -math.inf
         self._asked = 0
         self._texts: dict[bytes, tuple[bool, float]] = {}  # (warning, queued_s), oldest first
@@ -66,8 +64,6 @@ class Voice:
             # An autopilot may keep to MAVLink 1, which has no accuracy or gimbal, until it hears MAVLink 2.
             messages += [(each, _heartbeat(each)) for each in dict.fromkeys((dialect, mavlink2))]
         if aircraft:
-            for encoder in self._encoders.values():
-                encoder.srcSystem = aircraft[0]
             spoken = self._requests(dialect, now_s, aircraft, rates_hz) + self._text(dialect, now_s)
             messages += [(dialect, message) for message in spoken]
         return [self._pack(*message) for message in messages]
@@ -105,10 +101,9 @@ class Voice:
         return [dialect.MAVLink_statustext_message(severity, text)]
 
     def _pack(self, dialect: Any, message: Any) -> bytes:
-        packet = bytes(message.pack(self._encoders[dialect]))
-        for encoder in self._encoders.values():  # One sequence for both, or a peer would count lost packets.
-            encoder.seq = (encoder.seq + 1) % 256
-        return packet
+        encoder = dialect.MAVLink(None, self.system, mavlink2.MAV_COMP_ID_ONBOARD_COMPUTER)
+        encoder.seq, self._sequence = self._sequence, (self._sequence + 1) % 256
+        return bytes(message.pack(encoder))
 
 
 def _heartbeat(dialect: Any) -> Any:

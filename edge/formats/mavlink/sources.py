@@ -45,6 +45,10 @@ class Sources:
     def standing(self, source: Source) -> Standing:
         return self._heard.get(source, Standing.ABOARD if source[0] in self._autopilots else Standing.UNKNOWN)
 
+    def aircraft(self) -> list[int]:
+        """The systems that have an autopilot."""
+        return list(self._autopilots)
+
     def autopilot(self, system: int | None) -> Source | None:
         """That system's, or with None the first that was heard."""
         return next(iter(self._autopilots.values()), None) if system is None else self._autopilots.get(system)

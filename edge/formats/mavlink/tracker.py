@@ -31,34 +31,26 @@ class Tracker:
         self._waiting: deque[tuple[float, int, Source, bytes]] = deque(maxlen=MAX_WAITING)
         self._candidates: dict[Source, bool] = {}  # Whether each has sent a position, in the order first heard.
         self._choose_at_s = 0.0
+        self._latest: dict[int, bytes] = {}
 
     @property
     def settled(self) -> bool:
         """The choice is for good."""
         return self.vehicle is not None and self.sources.standing(self.vehicle.source) >= Standing.ABOARD
 
-    def take(self, arrival_s: float, message_id: int, source: Source, payload: bytes) -> None:
-        """Take a packet whose message is in WANTED."""
-        vehicle, values = self.vehicle, fields(message_id, payload)
+    def take(self, arrival_s: float, message_id: int, source: Source, payload: bytes) -> bool:
+        """Take a packet whose message is in WANTED, and say whether it was news of the aircraft."""
+        vehicle = self.vehicle
         if message_id == HEARTBEAT:
-            self._hear(source, values)
+            self._hear(source, fields(message_id, payload))
         elif vehicle is None:
             self._wait(arrival_s, message_id, source, payload)
-        elif message_id == GIMBAL:
-            if source[0] == vehicle.source[0]:
-                vehicle.gimbal(arrival_s, values, source)
-        elif source != vehicle.source:
-            if message_id == POSITION and not self.settled and self.sources.standing(source) >= Standing.ABOARD:
-                self.vehicle = Vehicle(source, self._samples)
-                self.vehicle.position(arrival_s, values)
-        elif message_id == ATTITUDE:
-            vehicle.attitude(arrival_s, values)
-        elif message_id == POSITION:
-            vehicle.position(arrival_s, values)
-        elif message_id == RECEIVER:
-            vehicle.receiver(arrival_s, values)
-        else:
-            vehicle.system_time(arrival_s, values)
+        elif source == vehicle.source or (message_id == GIMBAL and source[0] == vehicle.source[0]):
+            return self._pass_on(vehicle, arrival_s, message_id, source, payload)
+        elif message_id == POSITION and not self.settled and self.sources.standing(source) >= Standing.ABOARD:
+            self.vehicle = Vehicle(source, self._samples)
+            return self._pass_on(self.vehicle, arrival_s, message_id, source, payload)
+        return False
 
     def drain(self, *, last: bool = False) -> list[Sample]:
         """The samples since the last call. `last` chooses an aircraft now, if none is chosen yet."""
@@ -67,6 +59,24 @@ class Tracker:
         samples = self._samples.copy()
         self._samples.clear()
         return samples
+
+    def _pass_on(self, vehicle: Vehicle, arrival_s: float, message_id: int, source: Source, payload: bytes) -> bool:
+        values = fields(message_id, payload)
+        # A repeat, boot time and all, came by a second route, or from a bridge that has heard nothing new.
+        if payload == self._latest.get(message_id) and values[0] and message_id in (POSITION, ATTITUDE):
+            return False
+        self._latest[message_id] = payload
+        if message_id == ATTITUDE:
+            vehicle.attitude(arrival_s, values)
+        elif message_id == POSITION:
+            vehicle.position(arrival_s, values)
+        elif message_id == GIMBAL:
+            vehicle.gimbal(arrival_s, values, source)
+        elif message_id == RECEIVER:
+            vehicle.receiver(arrival_s, values)
+        else:
+            vehicle.system_time(arrival_s, values)
+        return True
 
     def _hear(self, source: Source, heartbeat: tuple[Any, ...]) -> None:
         self.sources.hear(source, kind=heartbeat[1], autopilot=heartbeat[2])

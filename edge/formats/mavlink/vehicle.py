@@ -17,7 +17,10 @@ GIMBAL: int = mavlink.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS
 SYSTEM_TIME: int = mavlink.MAVLINK_MSG_ID_SYSTEM_TIME
 
 DJI2MAV_COMPONENT = 200
-"""The IMU's number, which no autopilot sends positions from. That bridge scales heights as it does degrees."""
+"""The IMU's number, which no autopilot sends positions from.
+
+That bridge scales heights as it does degrees, and gives as boot time DJI's own ticks, which need not be milliseconds.
+"""
 MAX_HEIGHT_M = 10_000.0
 COAST_S = 10.0
 """An autopilot's inertial position stays within metres for about this long after its receiver loses the fix."""
@@ -26,6 +29,7 @@ FRESH_S = 5.0
 FRESH_YAW_S = 1.0
 """A turning aircraft's heading is no use to the gimbal after this."""
 ACCURACY_OF_FIX_M = {mavlink.GPS_FIX_TYPE_RTK_FIXED: 0.05, mavlink.GPS_FIX_TYPE_RTK_FLOAT: 0.5}
+YAW_FRAMES = mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME | mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME
 SANE_UTC_S = (1.2e9, 4.1e9)
 """2008 to 2099. Real logs hold 0 and the year 2908."""
 
@@ -53,22 +57,18 @@ class Vehicle:
         self.satellites: int | None = None
         self.utc_offset_s: float | None = None
         self._samples = samples
-        self._units_per_m = 1e7 if source[1] == DJI2MAV_COMPONENT else 1e3
+        self._is_dji2mav = source[1] == DJI2MAV_COMPONENT
         self._receiver: tuple[float, float | None, bool] = (-math.inf, None, False)  # (arrival_s, accuracy_m, rtk)
         self._had_fix_s = -math.inf
         self._receiver_lost = False
         self._attitude: Attitude | None = None
         self._gimbal: tuple[Source, int] | None = None
         self._gimbal_clock = BootClock()  # A gimbal boots by itself.
-        self._last_position = self._last_attitude = tuple[Any, ...]()
 
     def position(self, arrival_s: float, fields: tuple[Any, ...]) -> None:
         boot_ms, lat, lon, _, relative_alt, north_cm_s, east_cm_s, _, _ = fields
-        if boot_ms and fields == self._last_position:  # The same packet, by a second route.
-            return
-        self._last_position = fields
-        time_s = self.clock.time_s(POSITION, boot_ms, arrival_s)
-        lat, lon, height_m = lat / 1e7, lon / 1e7, relative_alt / self._units_per_m
+        time_s = self.clock.time_s(POSITION, 0 if self._is_dji2mav else boot_ms, arrival_s)
+        lat, lon, height_m = lat / 1e7, lon / 1e7, relative_alt / (1e7 if self._is_dji2mav else 1e3)
         heard_s, accuracy, rtk = self._receiver
         fresh = arrival_s - heard_s < FRESH_S
         if (fresh and self._receiver_lost) or not is_a_place(lat, lon, height_m):
@@ -80,11 +80,10 @@ class Vehicle:
 
     def attitude(self, arrival_s: float, fields: tuple[Any, ...]) -> None:
         boot_ms, roll_rad, pitch_rad, yaw_rad, _, _, _ = fields
-        if (boot_ms and fields == self._last_attitude) or not math.isfinite(roll_rad + pitch_rad + yaw_rad):
-            return
-        self._last_attitude = fields
-        self._attitude = Attitude(self.clock.time_s(ATTITUDE, boot_ms, arrival_s), roll_rad, pitch_rad, yaw_rad)
-        self._samples.append(self._attitude)
+        if math.isfinite(roll_rad + pitch_rad + yaw_rad):
+            time_s = self.clock.time_s(ATTITUDE, 0 if self._is_dji2mav else boot_ms, arrival_s)
+            self._attitude = Attitude(time_s, roll_rad, pitch_rad, yaw_rad)
+            self._samples.append(self._attitude)
 
     def receiver(self, arrival_s: float, fields: tuple[Any, ...]) -> None:
         fix_type, satellites, _, h_acc_mm = fields[8:12]
@@ -107,7 +106,7 @@ class Vehicle:
         time_s = self._gimbal_clock.time_s(GIMBAL, boot_ms, arrival_s)
         if _yaw_is_from_north(flags):
             turn_rad = 0.0
-        elif delta_yaw_rad and math.isfinite(delta_yaw_rad):  # An absent extension reads as 0.
+        elif flags & YAW_FRAMES and delta_yaw_rad and math.isfinite(delta_yaw_rad):  # An absent extension reads as 0.
             turn_rad = delta_yaw_rad
         elif self._attitude and abs(time_s - self._attitude.time_s) < FRESH_YAW_S:
             turn_rad = self._attitude.yaw_rad
@@ -119,6 +118,6 @@ class Vehicle:
 
 
 def _yaw_is_from_north(flags: int) -> bool:
-    if flags & (mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME | mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME):
+    if flags & YAW_FRAMES:
         return bool(flags & mavlink.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME)
     return bool(flags & mavlink.GIMBAL_DEVICE_FLAGS_YAW_LOCK)
