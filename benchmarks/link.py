@@ -24,25 +24,35 @@ RADIO_BITS_PER_S = 57_600
 FRAMES = 40
 
 
-def alert_delays_s(folder: Path, bits_per_s: int | None, frame_s: float) -> list[float]:
-    """Each frame updates 30 trees and 8 previews and raises 3 alerts. Half way, all of 3,750 trees change at once."""
-    address, published, arrived = free_address(), {}, {}
-    block = [tree(number, "healthy" if number % 10 else "suspect") for number in range(1000, 4750)]
+def block(views: int = 1) -> list[Tree]:
+    return [tree(number, "healthy" if number % 10 else "suspect", views) for number in range(1000, 4750)]
 
-    def fly() -> None:
-        for frame in range(FRAMES):
-            time.sleep(frame_s)
-            numbers = range(8 * frame, 8 * frame + 30)
-            published.update(dict.fromkeys(numbers[-3:], time.monotonic()))
-            seen = [tree(number, "suspect" if number in published else "healthy", frame + 1) for number in numbers]
-            publisher.publish([*seen, *map(evidence, numbers[-8:]), footprint(frame), SUMMARY])
-            publisher.report(Health(time_s=frame))
-            if frame == FRAMES // 2:
-                publisher.publish(tree(one.id, one.status, 2) for one in block)
+
+def fly(publisher: Publisher, frame_s: float, published: dict[int, float]) -> None:
+    """Each frame updates 30 trees and 8 previews and raises 3 alerts, whose times go in `published`.
+
+    Half way, all 3,750 trees of `block` change at once.
+    """
+    moved = block(views=2)
+    for frame in range(FRAMES):
+        time.sleep(frame_s)
+        numbers = range(8 * frame, 8 * frame + 30)
+        alerts = {*published, *numbers[-3:]}
+        seen = [tree(number, "suspect" if number in alerts else "healthy", frame + 1) for number in numbers]
+        updates = [*seen, *map(evidence, numbers[-8:]), footprint(frame), SUMMARY]
+        published.update(dict.fromkeys(numbers[-3:], time.time()))
+        publisher.publish(updates)
+        publisher.report(Health(time_s=frame))
+        if frame == FRAMES // 2:
+            publisher.publish(moved)
+
+
+def alert_delays_s(folder: Path, bits_per_s: int | None, frame_s: float) -> list[float]:
+    address, published, arrived = free_address(), {}, {}
 
     def has_all(event: object) -> bool:
         if isinstance(event, Tree) and event.status == "suspect" and event.id in published:
-            arrived.setdefault(event.id, time.monotonic())
+            arrived.setdefault(event.id, time.time())
         return len(arrived) == 3 * FRAMES
 
     with (
@@ -51,9 +61,9 @@ def alert_delays_s(folder: Path, bits_per_s: int | None, frame_s: float) -> list
         Subscriber(relay.address, folder / "keys") as subscriber,
     ):
         publisher.begin(folder / f"alerts-{bits_per_s}", "benchmark")
-        publisher.publish(block)
+        publisher.publish(block())
         collect(subscriber, Tree)
-        threading.Thread(target=fly).start()
+        threading.Thread(target=fly, args=(publisher, frame_s, published)).start()
         collect(subscriber, has_all, timeout_s=300)
     return [arrived[number] - published[number] for number in published]
 

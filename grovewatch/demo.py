@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from edge.errors import InputError
@@ -35,7 +34,9 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 MARKER_NAME = ".grovewatch-demo"
-"""Shows that a folder is the demo's own, and that its flight, model and results may be replaced."""
+"""Shows that a folder is the demo's own, and that its flight, model, results and store may be replaced."""
+STORE_NAME = "survey.sqlite"
+"""The demo has a survey store of its own: verdicts on made-up trees must not mix with a grower's."""
 LINK_DEADLINE_S = 60.0
 
 
@@ -48,7 +49,7 @@ def run_demo(out: Path, *, seed: int, speed: float, page: bool) -> None:
     address = _free_address()
     print(f"\n3. Flying at {speed:g} times real time. The crew's end of {address} hears:", flush=True)
     with ExitStack() as stack:
-        station = stack.enter_context(_page(address)) if page else None
+        station = stack.enter_context(_page(out / STORE_NAME, address)) if page else None
         heard = stack.enter_context(_watching(address))
 
         def landed(_: Summary) -> None:
@@ -64,7 +65,8 @@ def run_demo(out: Path, *, seed: int, speed: float, page: bool) -> None:
                 _serve(station.url)
 
         replay(flight, results, model, publish=address, speed=speed, overwrite=True, on_finished=landed)
-    print(f"Next: see the map and the walk sheet with `grovewatch station {shlex.quote(str(results))}`.")
+    command = shlex.join(["grovewatch", "station", str(results), "--store", str(out / STORE_NAME)])
+    print(f"Next: see the map and the walk sheet with `{command}`.")
 
 
 def _claim(out: Path) -> None:
@@ -72,6 +74,8 @@ def _claim(out: Path) -> None:
         raise InputError(out, "it holds files that the demo did not make", "choose another place with --out")
     out.mkdir(parents=True, exist_ok=True)
     (out / MARKER_NAME).touch()
+    for earlier in out.glob(f"{STORE_NAME}*"):
+        earlier.unlink()
 
 
 def _simulate(flight: Path, seed: int) -> Truth:
@@ -99,11 +103,10 @@ def _free_address() -> str:
 
 
 @contextmanager
-def _page(address: str) -> Iterator["Station"]:
-    """Its store is temporary: verdicts on made-up trees must not mix with a grower's."""
+def _page(store: Path, address: str) -> Iterator["Station"]:
     from ground.station import running_station
 
-    with TemporaryDirectory() as folder, running_station(Path(folder) / "survey.sqlite", address) as station:
+    with running_station(store, address) as station:
         print(f"   The live map is at {station.url}", flush=True)
         threading.Thread(target=webbrowser.open, args=(station.url,), daemon=True).start()  # Some browsers block.
         yield station

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from edge.errors import InputError
 from edge.formats.encoding import KIND_NAMES, MAX_RECORD_BYTES, MalformedError, decode_record, from_json, to_json
+from edge.formats.files import sync_to_disk
 from edge.records.flight import Flight, Key, Record, key_of
 
 JOURNAL_NAME = "journal.log"
@@ -94,7 +95,7 @@ class Journal:
                 file.flush()
                 os.fsync(file.fileno())
         if self._is_new and os.name == "posix":
-            _sync_folder(self._path.parent)
+            sync_to_disk(self._path.parent)
 
 
 def _line(kind: str, content: bytes) -> bytes:
@@ -107,12 +108,3 @@ def _lines(path: Path) -> Iterator[bytes]:
         for line in iter(partial(file.readline, 2 * MAX_RECORD_BYTES), b""):
             if line := line.rstrip(b"\r\n"):
                 yield line
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new file's name is on the disk only once its folder is."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

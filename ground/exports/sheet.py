@@ -12,8 +12,9 @@ from ground.survey.block import Block
 from ground.survey.records import grid_at
 from ground.survey.walk import to_visit
 
-WIDTH, HEIGHT, MARGIN = 700, 300, 34  # Of the sketch, in CSS pixels: a third of a page.
+WIDTH, HEIGHT, MARGIN = 700, 340, 34  # Of the sketch, in CSS pixels: a third of a page.
 LABEL_ROOM = 12  # Row labels any closer would overlap.
+DOTS_FROM_PX_PER_M = 3
 
 Point = tuple[float, float]
 
@@ -26,6 +27,8 @@ class Sketch:
     labels: list[tuple[str, Point]]
     """Each just off its row's tree 1 end."""
     gaps: list[Point]
+    dotted: bool
+    """There is room to draw each tree, so that they can be counted."""
     origin: Point | None
     """The lowest-numbered tree."""
     height: float
@@ -46,7 +49,8 @@ def _sketch(block: Block) -> Sketch | None:
     lat, lon = np.array([(tree.lat, tree.lon) for tree in trees]).T
     metres = np.column_stack(grid_at(lat[0], lon[0]).to_metres(lat, lon)) * (1, -1)
     metres -= metres.min(axis=0)
-    pixels = metres * np.min((np.array([WIDTH, HEIGHT]) - 2 * MARGIN) / np.maximum(metres.max(axis=0), 10))
+    scale = float(np.min((np.array([WIDTH, HEIGHT]) - 2 * MARGIN) / np.maximum(metres.max(axis=0), 10)))
+    pixels = metres * scale
     pixels += (WIDTH - pixels[:, 0].max()) / 2, MARGIN
     places = {tree.id: (x, y) for tree, (x, y) in zip(trees, pixels.round(1).tolist(), strict=True)}
     numbered = sorted((tree.number, tree.id) for tree in trees if tree.number)
@@ -59,4 +63,12 @@ def _sketch(block: Block) -> Sketch | None:
             labels.append((block.row_name(row), (x, y)))
     gaps = [places[tree.id] for tree in trees if tree.status == "missing"]
     origin = places[numbered[0][1]] if numbered else None
-    return Sketch(places, list(rows.values()), labels, gaps, origin, float(pixels[:, 1].max()) + MARGIN)
+    return Sketch(
+        places,
+        list(rows.values()),
+        labels,
+        gaps,
+        scale > DOTS_FROM_PX_PER_M,
+        origin,
+        float(pixels[:, 1].max()) + MARGIN,
+    )

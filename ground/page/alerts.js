@@ -47,7 +47,7 @@ subscribe(({ trees = [] }) => {
   const live = fresh.filter((tree) => tree.flight === state.link?.flight && !tree.inspected);
   if (loaded && live.length) {
     ring();
-    toast(live.length === 1 ? `Suspect: ${title(live[0])}` : `${live.length} more suspects`);
+    toast(live.length === 1 ? `Suspect: ${title(live[0])}` : `${live.length} new suspects`);
   }
   loaded = state.heardAt !== null;
 });

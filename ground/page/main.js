@@ -29,6 +29,7 @@ subscribe(({ view }) => {
   for (const id of ["tree", ...tabs.map((tab) => tab.value)]) byId(id).hidden = id !== open;
   for (const tab of tabs) tab.ariaCurrent = tab.value === state.tab;
   document.body.dataset.open = open;
+  document.body.classList.toggle("blank", !state.trees.size && !state.frames.length);
   if (view) document.querySelector("main").scrollTop = 0;
   render(byId("blocks"), { blocks: state.blocks, id: state.block?.id, name: state.block?.name }, blockChooser);
 });

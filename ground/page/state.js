@@ -4,7 +4,7 @@ import { get } from "./api.js";
 
 const TREE_FIELDS = [
   "id", "lat", "lon", "status", "row", "tree", "crown_m2", "flightNumber", "sighting", "newlySuspect", "spotCheck",
-  "finding", "cause", "inspected",
+  "affected", "finding", "cause", "inspected",
 ];
 const PAUSE_MS = 25; // Lets a burst of changes arrive as one.
 const RETRY_MS = 1000;

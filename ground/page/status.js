@@ -17,14 +17,14 @@ function judge(sinceS) {
     return { level: "bad", pill: `No station · ${duration(sinceS)}`, banner };
   }
   if (state.heardAt === null) return { level: "idle", pill: "Loading" };
-  if (!link) return { level: "idle", pill: "No link: stored flights" };
+  if (!link) return { level: "idle", pill: "No link" };
   if (link.state === "refused") return { level: "bad", pill: "Link refused", banner: `No link: ${link.detail}.` };
-  if (link.age_s === null) return { level: "wary", pill: "No aircraft heard yet" };
+  if (link.age_s === null) return { level: "wary", pill: "No aircraft yet" };
   const ageS = link.age_s + sinceS;
   if (link.state === "connected" && ageS <= SILENCE_S) {
     return { level: "good", pill: `${link.ended ? "Landed" : "Live"} · ${duration(ageS)} ago` };
   }
-  if (link.ended) return { level: "wary", pill: `Landed · no link for ${duration(ageS)}` };
+  if (link.ended) return { level: "wary", pill: `Landed · silent ${duration(ageS)}` };
   const banner = "Link lost. The map is out of date; it will catch up when the link returns.";
   return { level: "bad", pill: `Link lost · ${duration(ageS)}`, banner };
 }
@@ -48,6 +48,7 @@ function update() {
   const { link } = state;
   document.body.dataset.link = level;
   byId("link").textContent = pill;
+  byId("sound").hidden = !link;
   const fresh = level === "good" && link.health && link.health_age_s + sinceS <= SILENCE_S;
   const chips = fresh ? gauges(link.health) : level === "good" && !link.ended ? [["No health report", false]] : [];
   if (link?.dropped) chips.push([`${counted(link.dropped, "bad message")} dropped`]);

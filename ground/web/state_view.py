@@ -99,6 +99,7 @@ def _row(block: Block, tree: BlockTree) -> tuple[object, ...]:
     return (
         tree.id, round(tree.lat, 7), round(tree.lon, 7), tree.status, tree.row, tree.tree, round(tree.crown_m2, 1),
         block.flights[tree.flight].record.number, tree.sighting, int(tree.newly_suspect), int(tree.spot_check),
+        round(tree.affected_fraction or 0, 2),
         *((verdict.finding, verdict.cause, int(tree.inspected)) if verdict else ()),
     )  # fmt: skip
 

@@ -13,7 +13,5 @@ def test_a_hundred_flights_through_a_bad_radio_end_with_the_aircrafts_map(tmp_pa
         runs = list(pool.map(lambda seed: chaos.run(tmp_path / str(seed), seed), range(100)))
     wrong = [seed for seed, (_, maps, flown) in enumerate(runs) if maps != (flown, flown)]
     faults = sum((faults for faults, _, _ in runs), Counter())
-    print(
-        f"\n{len(runs) - len(wrong)} of {len(runs)} runs end with both `watch` and `station` holding the map, through {dict(faults)}"
-    )
+    print(f"\n{len(runs) - len(wrong)} of {len(runs)} right in `watch` and `station`, through {dict(faults)}")
     assert not wrong

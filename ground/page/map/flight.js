@@ -3,7 +3,7 @@
 import { state } from "../state.js";
 import { INK } from "../symbols.js";
 
-const COVERED = "#f3efd9";
+export const COVERED = "#f3efd9";
 const TRACK = "#3d5a80";
 
 /** Calls `draw` with each flight's frames, and with the pen moved as the flight was to lie on the block. */

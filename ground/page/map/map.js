@@ -6,11 +6,11 @@ import { select, state, subscribe } from "../state.js";
 import { KINDS, icon } from "../symbols.js";
 import { KIND_NAMES, kindOf } from "../words.js";
 import { canvasLayer, viewOf } from "./canvas.js";
-import { paintAircraft, paintCoverage, paintTrack } from "./flight.js";
+import { COVERED, paintAircraft, paintCoverage, paintTrack } from "./flight.js";
 import { paintRings, paintTrees } from "./trees.js";
 
 const TAP_PX = 24; // A gloved finger.
-const FIT = { padding: [36, 24], maxZoom: 21.5, animate: false };
+const FIT = { padding: [44, 32], maxZoom: 21.5, animate: false };
 const COUNTING_ZOOM = 21; // Close enough to count trees from a gap.
 
 const map = L.map("map", { attributionControl: false, zoomSnap: 0, maxZoom: 24, center: [0, 0], zoom: 2 });
@@ -59,9 +59,18 @@ function frame() {
 function fit(insist) {
   following ||= insist;
   if (!following || (state.selected && !insist)) return;
-  const bounds = L.latLngBounds([]);
-  for (const places of [state.trees.values(), state.frames]) for (const { lat, lon } of places) bounds.extend([lat, lon]);
-  if (bounds.isValid() && (insist || !map.getBounds().pad(-0.04).contains(bounds))) map.fitBounds(bounds, FIT);
+  const withTrack = !state.trees.size || state.block.flights.some((flight) => !flight.over);
+  let [south, west, north, east] = [90, 180, -90, -180];
+  for (const places of [state.trees.values(), withTrack ? state.frames : []]) {
+    for (const { lat, lon } of places) {
+      south = Math.min(south, lat);
+      north = Math.max(north, lat);
+      west = Math.min(west, lon);
+      east = Math.max(east, lon);
+    }
+  }
+  const bounds = [[south, west], [north, east]];
+  if (south <= north && (insist || !map.getBounds().pad(-0.04).contains(bounds))) map.fitBounds(bounds, FIT);
 }
 
 async function showMosaic() {
@@ -84,7 +93,11 @@ function showLegend() {
   for (const tree of state.trees.values()) present.add(kindOf(tree));
   if (state.block?.mosaic.length) present.delete("healthy"); // They are the crowns in the picture.
   const kinds = KINDS.filter((kind) => present.has(kind)).reverse();
-  render(byId("legend"), kinds, () => kinds.map((kind) => h("span", {}, icon(kind), KIND_NAMES[kind])));
+  const covered = state.frames.length > 0 && !state.block.mosaic.length;
+  render(byId("legend"), [kinds, covered], () => [
+    kinds.map((kind) => h("span", {}, icon(kind), KIND_NAMES[kind])),
+    covered && h("span", {}, h("i", { style: `background: ${COVERED}` }), "Seen"),
+  ]);
 }
 
 map.on("click", ({ layerPoint }) => {
@@ -108,7 +121,7 @@ new ResizeObserver(() => {
 subscribe(({ anew, trees, frames, view }) => {
   const flights = state.block?.flights.map(({ moved, over }) => [moved, over]);
   const before = signature;
-  signature = JSON.stringify([flights, state.block?.row_names, state.block?.mosaic, state.selected]);
+  signature = JSON.stringify([flights, state.block?.row_names, state.block?.mosaic, state.selected, !state.frames.length]);
   const other = before !== signature;
   if (anew || trees || frames) fit(anew || (following && map.getZoom() < 10));
   if (anew || trees || other) showLegend();

@@ -6,7 +6,7 @@ import { kindOf, rowName } from "../words.js";
 
 const SPRITES = Object.fromEntries(KINDS.map((kind) => [kind, sprite(kind)]));
 const MOST_DISCS = 8000; // Past this many in view they are specks, and squares are far quicker to draw.
-const ROW_LABEL_ROOM_PX = 20;
+const ROW_LABEL_ROOM_PX = 15;
 const NUMBERS_FROM_PX_PER_M = 18; // Where trees 2 m apart have room for a label each.
 
 export function paintTrees(pen, view, overMosaic) {

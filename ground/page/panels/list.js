@@ -4,7 +4,7 @@ import { button, byId, h, render } from "../dom.js";
 import { waiting } from "../outbox.js";
 import { select, state, subscribe } from "../state.js";
 import { icon } from "../symbols.js";
-import { KIND_NAMES, counted, finding, kindOf, title } from "../words.js";
+import { KIND_NAMES, counted, finding, kindOf, percent, title } from "../words.js";
 
 const PAGE = 100;
 const GROUPS = {
@@ -37,7 +37,7 @@ function sort() {
   return { groups, standing };
 }
 
-function headline({ name, standing, suspects, fresh, corner, numbering, first, warnings, unplaced }) {
+function headline({ id, name, standing, suspects, fresh, corner, numbering, first, warnings, unplaced }) {
   if (!name) return h("p", { class: "empty" }, "No flight yet. Trees appear here as the aircraft maps them.");
   return [
     h("h2", {}, `${counted(suspects, "suspect")} to inspect`),
@@ -46,13 +46,15 @@ function headline({ name, standing, suspects, fresh, corner, numbering, first, w
       : h("p", { id: "corner" }, fresh > 0 && h("b", {}, `${fresh} newly suspect. `), `${counted(standing, "tree")}. Row ${first}, tree 1 is at the `, h("b", {}, corner), " corner. ",
           h("b", { class: numbering }, `Numbers are ${numbering}.`)),
     warnings.map((warning) => h("p", { class: "notice" }, warning)),
+    h("a", { id: "print", href: `sheet/${id}`, target: "_blank" }, "Print the walk sheet"),
   ];
 }
 
 function entry({ tree, name, unsent }) {
   const kind = kindOf(tree);
   const earlier = tree.finding && !tree.inspected && ` · last time: ${tree.cause || tree.finding}`;
-  const detail = unsent ? `${finding(unsent)} · waiting to be sent` : [tree.inspected ? finding(tree) : KIND_NAMES[kind], earlier];
+  const seen = [KIND_NAMES[kind], tree.status === "suspect" && tree.affected > 0 && ` · ${percent(tree.affected)} of the crown`];
+  const detail = unsent ? `${finding(unsent)} · waiting to be sent` : [tree.inspected ? finding(tree) : seen, earlier];
   const label = [icon(kind), h("span", {}, h("b", {}, name), h("small", {}, detail))];
   return h("li", {}, button(label, () => select(state.trees.get(tree.id)), { "data-sighting": tree.sighting }));
 }
@@ -73,7 +75,7 @@ function update() {
   const { block } = state;
   const { groups, standing } = sorted;
   render(summary, {
-    name: block?.name, standing, suspects: groups.Suspects.length,
+    id: block?.id, name: block?.name, standing, suspects: groups.Suspects.length,
     fresh: groups.Suspects.filter((tree) => tree.newlySuspect).length,
     corner: block?.corner, numbering: block?.numbering, first: block?.row_names[1] ?? 1, warnings: block?.warnings,
     unplaced: block?.flights.some((flight) => flight.unplaced),
@@ -83,10 +85,10 @@ function update() {
     counts.map(([name, count, on]) => button([h("b", {}, count), name], () => choose(name), { "aria-pressed": String(on) })),
   );
   const unsent = new Map(waiting().map(({ verdict }) => [`${verdict.flight} ${verdict.sighting}`, verdict]));
-  const entries = groups[group].slice(0, shown).map(({ id, status, sighting, newlySuspect, spotCheck, finding, cause, inspected, ...tree }) => ({
-    tree: { id, status, sighting, newlySuspect, spotCheck, finding, cause, inspected },
+  const entries = groups[group].slice(0, shown).map(({ lat, lon, crown_m2, ...tree }) => ({
+    tree, // Without what the list does not show, which changes with every frame.
     name: title(tree),
-    unsent: unsent.get(`${tree.flight} ${sighting}`),
+    unsent: unsent.get(`${tree.flight} ${tree.sighting}`),
   }));
   const note = group === "Inspected" ? tally(groups.Inspected) : NOTES[group];
   render(list, [entries, note, groups[group].length > shown], ([, , more]) => [

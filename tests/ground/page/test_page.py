@@ -45,7 +45,7 @@ def test_an_alert_shows_and_sounds_and_a_lost_link_is_plain(visit, grove, tmp_pa
     address, sortie = free_address(), grove.fly()
     with running_station(tmp_path / "store", address) as station:
         page = visit(station)
-        expect(page.locator("#link")).to_have_text("No aircraft heard yet")
+        expect(page.locator("#link")).to_have_text("No aircraft yet")
         page.evaluate(COUNT_NOTES)
         page.locator("h1").click()
         expect(page.locator("#sound")).to_have_text("Sound on")
@@ -110,7 +110,7 @@ def test_the_sheet_follows_the_growers_corner_and_names(visit, results, tmp_path
         expect(sheet.locator("h1")).to_have_text(f"{MARKUP}: 13 to inspect")
         expect(sheet.locator("body")).to_contain_text("Row 1, tree 1 is at the northwest corner. Numbers are final.")
         expect(sheet.get_by_role("row").filter(has_text="gap at 5").filter(has_text="Suspect").first).to_be_visible()
-        origin, sketch = (sheet.locator(part).bounding_box() for part in ("svg rect", "svg"))
+        origin, sketch = (sheet.locator(part).bounding_box() for part in ("#origin", "svg"))
         assert origin["x"] < sketch["x"] + sketch["width"] / 2
         assert origin["y"] < sketch["y"] + sketch["height"] / 2
 
@@ -147,5 +147,5 @@ def test_an_unclear_fit_is_settled_on_the_page(visit, tmp_path):
         expect(page.locator("#trees .entries")).to_contain_text("Unnumbered tree")
         page.get_by_label("Row 5, tree 15").check()
         page.get_by_role("button", name="Lay it so").click()
-        expect(page.locator("#trees .entries")).to_have_text("Row 5, tree 15Newly suspect")
+        expect(page.locator("#trees .entries")).to_have_text("Row 5, tree 15Newly suspect · 50% of the crown")
         expect(page.locator("#question")).to_be_hidden()
