@@ -38,6 +38,8 @@ class FlightFolder:
     shots: list[TimedShot]
     """In time order."""
     times_from: str
+    times_path: Path
+    """The list of times, or else the folder of the shots that carry them."""
     left_out: dict[str, int]
     """For each reason, how many shots cannot even be tried."""
 
@@ -68,7 +70,8 @@ def read_flight(folder: Path) -> FlightFolder:
         raise InputError(folder, f"by {times_from}, every shot has the same time", f"list their times in {TIMES_NAME}")
     counts = {f"no time in {times_from}": len(shots) - len(timed), "files missing": len(stamps) - len(timed)}
     left_out = {reason: count for reason, count in counts.items() if count > 0}
-    return FlightFolder(folder, settings, _telemetry(folder, entries), timed, times_from, left_out)
+    times_path = entries.get(TIMES_NAME, entries[FRAMES_NAME])
+    return FlightFolder(folder, settings, _telemetry(folder, entries), timed, times_from, times_path, left_out)
 
 
 def flights_within(folder: Path) -> list[Path]:

@@ -76,7 +76,13 @@ def run_recording(
             loop.survey.set_aside(reason)
     camera = RecordedCamera(recording.shots, speed)
     loop.run(camera, telemetry, lambda updates: progress(camera.played, len(recording.shots)))
-    loop.finish()
+    try:
+        loop.finish()
+    except InputError as error:
+        if Path(error.source).exists():
+            raise
+        # The pipeline knows no files, so it can say only "the frames' times".
+        raise InputError(f"{error.source} in {recording.times_path}", error.cause, error.remedy) from error
     return loop
 
 
