@@ -1,5 +1,6 @@
 """Reading NumPy's .npz from anyone: nothing is unpickled, and an array's size is checked before it is inflated."""
 
+import lzma
 import math
 import zipfile
 import zlib
@@ -14,7 +15,15 @@ from numpy.lib import format as npy
 from edge.arrays import Array
 from edge.errors import InputError
 
+MAX_TEXT = 1000
+"""Characters in one label or file name."""
+
 _WIDEST_NUMBER_BYTES = 8
+
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError),
+    *(ValueError, TypeError, SyntaxError, TokenError),  # An array's header is parsed as Python.
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Archive:
         with self.zip_file.open(self._members()[name]) as file:
             read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
             shape, _, dtype = read_header(file)
+            stored_bytes = self.zip_file.getinfo(file.name).file_size - file.tell()
         if dtype.kind not in "biufSU":
             cause = f"its array {name} is pickled, as ragged arrays and Python objects are, and pickles can run code"
             remedy = "save patches of one size with numpy.stack, and text with .astype(str)"
@@ -43,6 +53,10 @@ class Archive:
         if math.prod(shape) * max(1, dtype.itemsize / _WIDEST_NUMBER_BYTES) > self.max_values:
             cause = f"its array {name}, of shape {shape}, passes the limit of {self.max_values:,} values"
             raise InputError(self.path, cause, "split the file")
+        if dtype.itemsize > 4 * MAX_TEXT:
+            raise InputError(self.path, f"its {name} pass the limit of {MAX_TEXT} characters", "shorten them")
+        if math.prod(shape) * dtype.itemsize > stored_bytes or min(shape, default=0) < 0:
+            raise EOFError(name)  # Before NumPy makes room for what the header promises.
         return tuple(shape)
 
     def read(self, name: str) -> Array:
@@ -67,7 +81,6 @@ def open_archive(path: Path, max_values: int) -> Iterator[Archive]:
         try:
             with zipfile.ZipFile(file) as zip_file:
                 yield Archive(path, zip_file, max_values)
-        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError, TokenError) as error:
-            raise InputError(
-                path, "it is not a whole .npz file", "copy it again, or save it with numpy.savez"
-            ) from error
+        except _DAMAGE as error:
+            remedy = "copy it again, or save it with numpy.savez"
+            raise InputError(path, "it is not a whole .npz file", remedy) from error

@@ -1,10 +1,11 @@
 """Patches: an .npz with `patches` (n, lines, samples, bands), `labels` and `wavelengths_nm`.
 
-It may also hold `groups`, `pixel_m` and `reflectance_scale`. On disk a blank pixel is 0 in every band, or the largest
-value of its integer type; in memory it is NaN.
+It may also hold `groups`, `pixel_m` and `reflectance_scale`. On disk a blank pixel has one value in every band: 0, a
+negative number, or the largest of its integer type. In memory it is NaN.
 """
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,12 +21,13 @@ from edge.formats.npz import Archive, open_archive
 MAX_VALUES = 2**29
 """2 GB as float32: 10,000 patches of 20×20×125, or 1,000 of 50×50×200."""
 
-MAX_SIDE, MAX_BANDS = 256, 2048
+MAX_PATCHES, MAX_SIDE, MAX_BANDS = 200_000, 256, 2048
 
 SCALES = {1.0: (0, 2), 100.0: (2, 200), 10_000.0: (300, 20_000)}
 """The value that stands for a reflectance of 1, by where the bright values lie. 8-bit counts fall in the gap."""
 
 _SAMPLED_VALUES = 1_000_000
+_LARGEST = np.float64(2**32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,16 +105,18 @@ def describe_patches(path: Path) -> dict[str, object]:
 def _check_shape(shape: tuple[int, ...], source: Path) -> None:
     if len(shape) != 4 or 0 in shape:
         raise InputError(source, f"its patches have the shape {shape}", "save them as (n, lines, samples, bands)")
+    if shape[0] > MAX_PATCHES:
+        raise InputError(source, f"its {shape[0]:,} patches pass the limit of {MAX_PATCHES:,}", "split the file")
     if max(shape[1:3]) > MAX_SIDE or shape[3] > MAX_BANDS:
         cause = f"its patches, {shape}, pass the limit of {MAX_SIDE} pixels a side and {MAX_BANDS} bands"
         raise InputError(source, cause, "cut them smaller, with bands on the last axis")
 
 
 def _wavelengths_nm(archive: Archive, bands: int) -> Floats:
-    listed = archive.numbers("wavelengths_nm").astype(np.float64).ravel()
-    if listed.size != bands:
-        cause = f"it lists {listed.size} wavelengths for {bands} bands"
+    if (count := math.prod(archive.shape("wavelengths_nm"))) != bands:
+        cause = f"it lists {count} wavelengths for {bands} bands"
         raise InputError(archive.path, cause, "give one for each, with bands on the patches' last axis")
+    listed = archive.numbers("wavelengths_nm").astype(np.float64).ravel()
     nm = np.round(listed * 1000, 6) if listed.max() < 20 else listed  # Micrometres are told by magnitude.
     if not np.all((nm >= 200) & (nm < 20_000)) or np.unique(nm).size < bands:
         cause = "its wavelengths_nm are not distinct wavelengths in nanometres"
@@ -138,18 +142,18 @@ def _names(archive: Archive, name: str, count: int) -> Array:
 def _positive(archive: Archive, name: str) -> float | None:
     if name not in archive:
         return None
-    value = archive.numbers(name)
-    if value.size != 1 or not 0 < value.item() < np.inf:
+    if math.prod(archive.shape(name)) != 1 or not 0 < (value := archive.numbers(name).item()) < math.inf:
         raise InputError(archive.path, f"its {name} is not one positive number", "correct it, or leave it out")
-    return float(value.item())
+    return float(value)
 
 
 def _reflectance(values: Array, scale: float | None, source: Path) -> Floats:
     low, high = values.min(axis=3), values.max(axis=3)
-    if (faulty := np.argwhere(~((low > -1e9) & (high < 1e9)) if values.dtype.kind == "f" else low > high)).size:
-        cause = "patches[{}] holds NaN or infinity at line {}, sample {}".format(*faulty[0])
+    if (faulty := np.argwhere(~((low > -_LARGEST) & (high < _LARGEST)))).size:
+        cause = "patches[{}] holds NaN, infinity or a vast value at line {}, sample {}".format(*faulty[0])
         raise InputError(source, cause, "set a blank pixel to 0 in every band")
-    blank = (low == high) & ((high <= 0) | (high == (np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 0)))
+    no_data = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 0
+    blank = (low == high) & ((high <= 0) | (high == no_data))
     if blank.all():
         raise InputError(source, "every pixel in it is blank", "check how the patches were cut")
     scale = scale or _scale(high[~blank], source)

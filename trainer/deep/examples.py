@@ -23,6 +23,8 @@ class Examples:
     """(n, lines, samples, thinned bands); 0 where blank."""
     spectra: Floats
     """(n, bands) each patch's mean reflectance."""
+    typical: Floats
+    """(bands,) the median reflectance at the patches' middles. A flight's crowns are shown to the model this bright."""
     truth: Ints
     groups: Ints | None
     roles: Roles
@@ -57,6 +59,7 @@ def prepare(patches: Patches, roles: Roles) -> Examples:
     examples = Examples(
         thinned=thin(patches.reflectance, np.flatnonzero(bands)),
         spectra=spectra[:, bands],
+        typical=_typical(patches.reflectance, spectra)[bands],
         truth=roles.encode(patches.labels),
         groups=None if patches.groups is None else np.unique(patches.groups, return_inverse=True)[1],
         roles=roles,
@@ -74,6 +77,13 @@ def thin(reflectance: Floats, bands: Ints) -> Tensor:
     of_all = np.zeros((reflectance.shape[3], weights.shape[1]), np.float32)
     np.add.at(of_all, bands, weights)
     return (torch.from_numpy(reflectance) @ torch.from_numpy(of_all)).nan_to_num_()
+
+
+def _typical(reflectance: Floats, spectra: Floats) -> Floats:
+    """The whole patch's mean takes in soil and shadow, and stands in only where the middle third is blank."""
+    lines, samples = (slice(side // 3, side - side // 3) for side in reflectance.shape[1:3])
+    middles = mean_spectra(np.ascontiguousarray(reflectance[:, lines, samples]), 0.0)
+    return np.asarray(np.nanmedian(np.where(np.isnan(middles), spectra, middles), axis=0))
 
 
 def _dependable(wavelengths_nm: Floats, spectra: Floats) -> Mask:

@@ -29,8 +29,9 @@ RESNET18_RATE = 3e-4
 PATIENCE = 10
 """Epochs without a better held-back loss before stopping."""
 
-LEAST_GROUPS_TO_WATCH = 20
-"""Of each class. With fewer, the fifth that is held back says less about when to stop than it would teach."""
+AMPLE_GROUPS, LEAST_GROUPS = 200, 20
+"""Of each class, for early stopping. The fifth that it holds back is worth more as lessons, unless groups are ample or
+the run is longer than usual, and so has time to overfit. Below the least, a fifth says nothing about when to stop."""
 
 CLOSING_EPOCHS = 5
 """After stopping, the patches that were held back are learnt from too."""
@@ -59,7 +60,7 @@ class Fit:
     def __init__(self, examples: Examples, recipe: Recipe, seed: int) -> None:
         torch.manual_seed(seed)
         self._examples, self._recipe, self._truth = examples, recipe, torch.from_numpy(examples.truth)
-        self._watched = _held_back(examples, seed)
+        self._watched = _held_back(examples, LEAST_GROUPS if recipe.epochs > Recipe.epochs else AMPLE_GROUPS, seed)
         self._rate = RESNET18_RATE if recipe.network == "resnet18" else RATE
         self._network, self._loss = _build(examples, recipe)
         self._kept: nn.Module | None = None
@@ -82,7 +83,7 @@ class Fit:
     def best(self) -> Trained | None:
         """None before the first epoch has ended."""
         if isinstance(self._kept, HashNetwork):
-            return trained_hash(copy.deepcopy(self._kept), self._examples)
+            return trained_hash(self._kept, self._examples)
         return self._kept and Trained(self._kept, nn.Softmax(1), self._examples)
 
     def _keep(self) -> int:
@@ -153,10 +154,10 @@ def _build(examples: Examples, recipe: Recipe) -> tuple[nn.Module, nn.Module]:
     return network, LOSSES[recipe.loss](recipe.bits, classes)
 
 
-def _held_back(examples: Examples, seed: int) -> Mask:
-    """(n,) a fifth of the groups, to stop by."""
+def _held_back(examples: Examples, least_groups: int, seed: int) -> Mask:
+    """(n,) a fifth of the groups, to stop by; none if a class has too few."""
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
     classes = examples.roles.classes
-    if min(len(set(groups[examples.truth == index])) for index in range(len(classes))) < LEAST_GROUPS_TO_WATCH:
+    if min(len(set(groups[examples.truth == index])) for index in range(len(classes))) < least_groups:
         return np.zeros(len(examples), bool)
     return np.asarray(deal_folds(examples.truth, groups, classes, seed, examples.source) == 0)

@@ -3,6 +3,8 @@
 Reflectance is channels-last, (n, lines, samples, bands), and a blank pixel is NaN or 0.
 """
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -22,14 +24,21 @@ MEAN_NOISE = 0.3
 DARK_OFFSET = 0.005
 """Added before the logarithm. Reflectance below it is sensor noise, which the logarithm would blow up."""
 
-LEAST_SPREAD = 0.005
-"""In log reflectance. No calibration repeats more closely, so a component that varies less is not raised in full."""
+LEAST_SPREAD = 0.015
+"""In log reflectance. Along a component, this is 0.3% a band: no calibration repeats more closely, so a component that
+varies less is not raised in full."""
+
+WIDEST_CROWN_PX = 15
+"""A patch up to this size is a crown among its neighbours. Its label is about its middle, and so is its mean."""
+
+LEAST_FOCUS_PX = 1.5
+"""The standard deviation of the weights in that mean: it spans a crown from 50 m, and a sixth of a wider patch."""
 
 _FITTED_PIXELS = 200_000
 
 
 def thinning(bands: int) -> Floats:
-    """(bands, thinned) Savitzky-Golay smoothing, then the mean of each run of bands. Skipping would keep their noise."""
+    """(bands, thinned) Savitzky-Golay smoothing, then the mean of each run of bands. Skipping would keep noise."""
     if bands <= THINNED_BANDS:
         return np.eye(bands, dtype=np.float32)  # Bands so few are too far apart to smooth one another.
     smoothing = SavitzkyGolay().fit(np.eye(bands)).matrix_
@@ -48,7 +57,9 @@ class Whitening(nn.Module):
 
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
-        mean, texture, filled = _split(examples[:: 1 + examples[..., 0].numel() // _FITTED_PIXELS])
+        side = max(examples.shape[1:3])
+        self.focus_px = max(LEAST_FOCUS_PX, side / 6) if side <= WIDEST_CROWN_PX else math.inf
+        mean, texture, filled = _split(examples[:: 1 + examples[..., 0].numel() // _FITTED_PIXELS], self.focus_px)
         pixels, centre = texture[filled[..., 0] > 0].double(), mean.mean(0)
         between, within = (rows.T @ rows / len(rows) for rows in ((mean - centre).double(), pixels))
         self.register_buffer("centre", centre)
@@ -59,7 +70,7 @@ class Whitening(nn.Module):
 
     def forward(self, thinned: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The mean (n, means), the texture (n, textures, lines, samples), and what is filled (n, 1, lines, samples)."""
-        mean, texture, filled = _split(thinned)
+        mean, texture, filled = _split(thinned, self.focus_px)
         mean = (mean - self.centre) @ self.mean_axes
         if self.training:
             mean = mean + MEAN_NOISE * torch.randn_like(mean)
@@ -71,11 +82,13 @@ def masked_mean(features: Tensor, filled: Tensor) -> Tensor:
     return (features * filled).sum((2, 3)) / filled.sum((2, 3)).clamp(min=1)
 
 
-def _split(thinned: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _split(thinned: Tensor, focus_px: float) -> tuple[Tensor, Tensor, Tensor]:
     """Log reflectance as each patch's mean and each pixel's difference from it, which is 0 where it is blank."""
     seen = thinned.sum(3, keepdim=True) > 0  # NaN compares false.
     logs, filled = (torch.where(seen, thinned, 0).clamp(min=0) + DARK_OFFSET).log(), seen.float()
-    mean = (logs * filled).sum((1, 2)) / filled.sum((1, 2)).clamp(min=1)
+    down, across = ((torch.arange(side) - (side - 1) / 2) / focus_px for side in thinned.shape[1:3])
+    weights = filled * torch.exp(-(down[:, None] ** 2 + across**2) / 2)[..., None]
+    mean = (logs * weights).sum((1, 2)) / weights.sum((1, 2)).clamp(min=1e-9)
     return mean, (logs - mean[:, None, None]) * filled, filled
 
 
@@ -83,4 +96,4 @@ def _axes(ranked_by: Tensor, scaled_by: Tensor, count: int) -> Tensor:
     """(bands, count) the main axes of one covariance, scaled to give unit spread under another."""
     axes = torch.linalg.eigh(ranked_by)[1].flip(1)[:, :count]
     spread = ((axes.T @ scaled_by @ axes).diagonal() + LEAST_SPREAD**2).sqrt()
-    return (axes / spread).float()  # type: ignore[no-any-return]
+    return torch.div(axes, spread).float()

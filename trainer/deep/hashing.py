@@ -16,11 +16,14 @@ BACKBONES: dict[str, Callable[[], ResNet]] = {
 }
 HIDDEN, DROPOUT = 128, 0.3
 
+SPECTRAL_SHARE = 0.25
+"""Of a code's bits. More would drown a class that differs in texture alone."""
+
+THRESHOLD_QUANTILES = (0.05, 0.95)
+
 
 class HashNetwork(nn.Module):
     """Thinned patches of any size to (n, bits) codes in -1 to 1. As in the CNN, the mean spectrum has its own path."""
-
-    thresholds: Tensor
 
     def __init__(self, examples: Tensor, backbone: str, bits: int) -> None:
         super().__init__()
@@ -29,13 +32,11 @@ class HashNetwork(nn.Module):
         self.dropout = nn.Dropout(DROPOUT)
         self.dense = nn.Sequential(nn.Linear(features + means, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, bits))
         self.linear = nn.Linear(means, bits)
-        self.register_buffer("thresholds", torch.zeros(bits))
 
     def forward(self, thinned: Tensor) -> Tensor:
-        return torch.tanh(self.activations(thinned) - self.thresholds)
+        return torch.tanh(self.activations(*self.whitening(thinned)))
 
-    def activations(self, thinned: Tensor) -> Tensor:
-        mean, texture, filled = self.whitening(thinned)
+    def activations(self, mean: Tensor, texture: Tensor, filled: Tensor) -> Tensor:
         # A network from video expects three colours, and gets grey.
         volume = self.backbone(torch.stack([texture] * self.backbone.channels, 1))
         # Components are not averaged as frames would be: each means something else.
@@ -44,14 +45,40 @@ class HashNetwork(nn.Module):
         summed: Tensor = self.linear(mean) + self.dense(torch.cat([mean, self.dropout(features)], 1))
         return summed
 
-    def spread_thresholds(self, activations: Tensor) -> None:
-        """Move every other bit's threshold from 0 to its own place in the range of these (n, bits) activations.
 
-        Every loss drives a class to a single code, and a class that was never trained on lands on one of those. Spread
-        out, the bits count how far between the known classes a patch lies, so a new class gets codes of its own.
-        """
-        low, high = activations[:, 1::2].quantile(torch.tensor([0.05, 0.95]), dim=0)
-        self.thresholds[1::2] = torch.lerp(low, high, torch.linspace(0, 1, len(low)))
+class Coder(nn.Module):
+    """A trained network's codes, made to tell apart classes that it never saw.
+
+    Every loss drives a class to a single code, and a new class lands on one of those. So each bit gets a threshold of
+    its own, and together they count how far between the known classes a patch lies. The last bits skip the network:
+    they are random cuts through the whitened mean spectrum, which keep what the training's labels gave no reason to.
+    """
+
+    cuts: Tensor
+    thresholds: Tensor
+
+    def __init__(self, network: HashNetwork) -> None:
+        super().__init__()
+        self.network, self.bits = network, network.linear.out_features
+        spectral = round(SPECTRAL_SHARE * self.bits)
+        self.learnt = self.bits - spectral
+        cuts = torch.randn(network.whitening.means, spectral, generator=torch.Generator().manual_seed(0))
+        self.register_buffer("cuts", functional.normalize(cuts, dim=0))
+        self.register_buffer("thresholds", torch.zeros(self.bits))
+
+    def forward(self, thinned: Tensor) -> Tensor:
+        return torch.tanh(self.levels(thinned) - self.thresholds)
+
+    def levels(self, thinned: Tensor) -> Tensor:
+        """(n, bits), before the thresholds."""
+        mean, texture, filled = self.network.whitening(thinned)
+        return torch.cat([self.network.activations(mean, texture, filled)[:, : self.learnt], mean @ self.cuts], 1)
+
+    def spread_thresholds(self, levels: Tensor) -> None:
+        """Evenly through the range of these (n, bits) levels, for the learnt bits and for the spectral ones."""
+        places = torch.cat([torch.linspace(0, 1, count) for count in (self.learnt, self.bits - self.learnt)])
+        low, high = levels.quantile(torch.tensor(THRESHOLD_QUANTILES), dim=0)
+        self.thresholds = torch.lerp(low, high, places)
 
 
 class Vote(nn.Module):

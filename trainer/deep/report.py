@@ -51,7 +51,7 @@ class Findings:
         yield self._verdict()
         if self.alerts:
             (quiet, false), (missed, found) = self.alerts.confusion
-            yield f"It alerted on {found} of {found + missed} patches that should, and {false} of {false + quiet} others."
+            yield f"It alerted on {found} of {found + missed} sick patches, and {false} of {false + quiet} others."
         if self.validation.retrieval:
             by_code, by_spectrum = self.validation.retrieval
             yield (
@@ -83,8 +83,9 @@ class Findings:
         rival = f"{best}, from mean spectra alone, reaches {self.simple[best].figures['balanced_accuracy'].value:.3f}"
         if lead > margin:
             return f"The {self.name} is clearly better than every simple model: {rival}."
+        standing = "better" if lead < -margin else "as good, within the margin of error"
         return (
-            f"A simple model is {'better' if lead < -margin else 'as good'}: {rival}. It needs no particular pixel size;"
+            f"A simple model is {standing}: {rival}. It needs no particular pixel size;"
             " to make one, train on the same file with --bands all."
         )
 
@@ -104,7 +105,7 @@ class Findings:
         yield (
             f"The {units} were dealt into {self.validation.folds.max() + 1} folds, and every model was trained afresh"
             " without each. The simple models see each patch's mean spectrum alone. The last shares the network's"
-            " preprocessing, so a lead over it is what texture adds."
+            " preprocessing, so a lead over it is what the pixels' layout adds."
         )
         header = ("Model", "Balanced accuracy", "Accuracy", "AUC", "The network's lead")
         yield Grid(header, rows, "With 95% intervals. A lead smaller than its margin may be luck.", marked=0)

@@ -8,13 +8,15 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+Sides = tuple[int, int, int]
+
 
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.conv1 = nn.Sequential(*_normalised(inputs, outputs, (3, 3, 3), (stride,) * 3), nn.ReLU())
+        self.conv1 = nn.Sequential(*_normalised(inputs, outputs, (3, 3, 3), (stride, stride, stride)), nn.ReLU())
         self.conv2 = nn.Sequential(*_normalised(outputs, outputs, (3, 3, 3), (1, 1, 1)))
-        shortcut = _normalised(inputs, outputs, (1, 1, 1), (stride,) * 3) if stride > 1 else ()
+        shortcut = _normalised(inputs, outputs, (1, 1, 1), (stride, stride, stride)) if stride > 1 else ()
         self.downsample = nn.Sequential(*shortcut)
 
     def forward(self, volume: Tensor) -> Tensor:
@@ -23,9 +25,9 @@ class Block(nn.Module):
 
 
 class ResNet(nn.Sequential):
-    """A stem, then a stage for each width. The stem halves lines and samples; each later stage halves all three axes."""
+    """A stem, then a stage for each width. The stem halves lines and samples; each later stage, all three axes."""
 
-    def __init__(self, channels: int, stem: tuple[int, int, int], widths: Sequence[int], blocks: int) -> None:
+    def __init__(self, channels: int, stem: Sides, widths: Sequence[int], blocks: int) -> None:
         super().__init__()
         self.channels, self.width, self.stride = channels, widths[-1], 2 ** len(widths)
         self.add_module("stem", nn.Sequential(*_normalised(channels, widths[0], stem, (1, 2, 2)), nn.ReLU()))
@@ -39,6 +41,6 @@ class ResNet(nn.Sequential):
         return self.width * math.ceil(2 * components / self.stride)
 
 
-def _normalised(inputs: int, outputs: int, kernel: tuple[int, ...], stride: tuple[int, ...]) -> tuple[nn.Module, ...]:
-    padding = tuple(side // 2 for side in kernel)
-    return nn.Conv3d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm3d(outputs)  # type: ignore[arg-type]
+def _normalised(inputs: int, outputs: int, kernel: Sides, stride: Sides) -> tuple[nn.Module, ...]:
+    padding = (kernel[0] // 2, kernel[1] // 2, kernel[2] // 2)
+    return nn.Conv3d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm3d(outputs)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from msgspec import structs
 from torch import Tensor, nn
 
 from edge.arrays import Floats, Ints
@@ -16,7 +17,7 @@ from edge.formats.model import CODE, INPUT, PROBABILITIES, Model, ModelCard, car
 from edge.pipeline.scoring import training_range
 from trainer.deep.examples import Examples
 from trainer.deep.front import thinning
-from trainer.deep.hashing import HashNetwork, Vote
+from trainer.deep.hashing import Coder, HashNetwork, Vote
 from trainer.export.graph import OPSETS
 
 CARRIED_A_CLASS = 200
@@ -35,7 +36,7 @@ class Trained:
 
     @property
     def bits(self) -> int | None:
-        return len(self.network.thresholds) if isinstance(self.network, HashNetwork) else None
+        return self.network.bits if isinstance(self.network, Coder) else None
 
     def outputs(self, thinned: Tensor) -> Floats:
         return in_batches(self.network, thinned).numpy()
@@ -51,7 +52,7 @@ class Trained:
             classes=roles.classes,
             healthy=roles.healthy,
             alert_classes=roles.alert_classes,
-            training_range=training_range(examples.spectra),
+            training_range=structs.replace(training_range(examples.spectra), typical=tuple(examples.typical.tolist())),
             patch=examples.shape,
             code_bits=self.bits,
             **card_fields,
@@ -88,12 +89,12 @@ class _Whole(nn.Module):
 
 
 def trained_hash(network: HashNetwork, examples: Examples) -> Trained:
-    """Settles the network's thresholds, and gives it examples to vote."""
-    rows = in_turn(examples.truth, CARRIED_A_CLASS, np.random.default_rng(0))
-    activations = in_batches(network.activations, examples.thinned[rows])
-    network.spread_thresholds(activations)
-    vote = Vote(activations - network.thresholds, torch.from_numpy(examples.truth[rows]), len(examples.roles.classes))
-    return Trained(network, vote, examples)
+    """Settles the codes' thresholds, and picks examples to vote."""
+    rows, coder = in_turn(examples.truth, CARRIED_A_CLASS, np.random.default_rng(0)), Coder(network).eval()
+    levels = in_batches(coder.levels, examples.thinned[rows])
+    coder.spread_thresholds(levels)
+    vote = Vote(levels - coder.thresholds, torch.from_numpy(examples.truth[rows]), len(examples.roles.classes))
+    return Trained(coder, vote, examples)
 
 
 def in_turn(truth: Ints, most: int, random: np.random.Generator) -> Ints:

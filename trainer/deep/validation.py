@@ -75,7 +75,7 @@ def validate(
 
 
 def _simple_models(examples: Examples, seed: int) -> dict[str, Any]:
-    """The mosaic virus study's rivals, and one with the network's preprocessing, which shows what texture adds."""
+    """The mosaic virus study's rivals, and one with the network's preprocessing, which shows what layout adds."""
     weights = thinning(len(examples.wavelengths_nm))
     logs = FunctionTransformer(lambda spectra: np.log((spectra @ weights).clip(0) + DARK_OFFSET))
     components = PCA(min(MEAN_COMPONENTS, weights.shape[1], len(examples) // 2), svd_solver="full")

@@ -1,7 +1,7 @@
 """Naming a patch after the labelled examples that look most like it. Adding examples needs no retraining."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -99,7 +99,7 @@ def _scorer(model: Model, patches: Patches, gallery: Gallery | None) -> PatchSco
         cause = f"its codes were made by {made_by}, and {model.source} ({model.digest[:12]}) is another model"
         raise InputError(gallery.source, cause, "use that model, or add the examples to a new gallery")
     scorer = PatchScorer(model, patches.wavelengths_nm, patches.source)
-    scorer.check_pixel_size(patches.pixel_m)
+    scorer.check(patches)
     return scorer
 
 
@@ -116,9 +116,12 @@ def _joined(gallery: Gallery, added: Gallery) -> Gallery:
     kept = np.ones(len(gallery.codes), bool)
     for row in np.flatnonzero(np.isin(gallery.codes[:, 0], added.codes[:, 0])):
         kept[row] = gallery.pictures[row].tobytes() + gallery.codes[row].tobytes() not in again
-    arrays = {
-        name: np.concatenate([getattr(gallery, name)[kept], getattr(added, name)])
-        for name in ("codes", "labels", "origins", "pictures")
-    }
     ranges = tuple(dict.fromkeys(gallery.card.ranges + added.card.ranges))
-    return replace(gallery, card=structs.replace(gallery.card, ranges=ranges), **arrays)  # type: ignore[arg-type]
+    return Gallery(
+        structs.replace(gallery.card, ranges=ranges),
+        np.concatenate([gallery.codes[kept], added.codes]),
+        np.concatenate([gallery.labels[kept], added.labels]),
+        np.concatenate([gallery.origins[kept], added.origins]),
+        np.concatenate([gallery.pictures[kept], added.pictures]),
+        gallery.source,
+    )

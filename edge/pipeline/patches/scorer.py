@@ -8,6 +8,7 @@ from edge.arrays import Array, Floats, Ints, Mask
 from edge.compiled import compiled
 from edge.errors import InputError
 from edge.formats.model import CODE, PROBABILITIES, Model
+from edge.formats.patches import Patches
 from edge.pipeline.bands import match_bands
 from edge.pipeline.patches.hamming import pack
 from edge.pipeline.scoring.guard import out_of_range
@@ -45,6 +46,14 @@ class PatchScorer:
         if pixel_m and self._pixel_m and max(pixel_m / self._pixel_m, self._pixel_m / pixel_m) > PIXEL_SIZE_FACTOR:
             cause = f"it learnt from pixels of {self._pixel_m:.3g} m, and these are {pixel_m:.3g} m"
             raise InputError(self.model.source, cause, "use a model trained on patches taken from this height")
+
+    def check(self, patches: Patches) -> None:
+        """Refuse a file whose patches could only ever be unsure, or are at another scale."""
+        self.check_pixel_size(patches.pixel_m)
+        lines, samples = patches.reflectance.shape[1:3]
+        if min(lines, self.size[0]) * min(samples, self.size[1]) <= LEAST_FILLED * self.size[0] * self.size[1]:
+            cause = f"its patches are {lines}×{samples} pixels, and the model's {self.size[0]}×{self.size[1]}"
+            raise InputError(patches.source, cause, "cut them at the model's size")
 
     def probabilities(self, patches: Floats) -> Floats:
         """(n, classes). For a hash model, the votes of the five nearest among the examples that it carries."""
