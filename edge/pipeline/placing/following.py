@@ -46,7 +46,7 @@ class Follower:
         if reason and self._misfits < PATIENCE:
             self._misfits += 1
             return reason
-        if knocked and found and not self._matcher.beyond_doubt(found, view.aspect):
+        if knocked and found and not (self._matcher.is_good(found) and last.is_telling(found.similarity, view.aspect)):
             found = None
         self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)
         return found.similarity if found else None

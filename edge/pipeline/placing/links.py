@@ -31,13 +31,11 @@ class Links:
 
 
 def merge_twins(marks: Landmarks, reach_m: float) -> list[Merger]:
-    """Crowns this close that no keyframe saw side by side were mapped twice, before their frames were tied."""
+    """Crowns this close were mapped twice, before their frames were tied, unless they were seen side by side."""
     crowns = np.flatnonzero(marks.is_crown[: marks.count])
     pairs = crowns[KDTree(marks.point_m[crowns, :2]).query_pairs(reach_m, output_type="ndarray")]
     pairs = pairs[np.argsort(np.abs(marks.places(pairs[:, 0]) - marks.places(pairs[:, 1])))]
-    return [
-        (kept, lost) for kept, lost in pairs.tolist() if marks.is_crown[[kept, lost]].all() and marks.merge(kept, lost)
-    ]
+    return [(a, b) for a, b in pairs.tolist() if marks.is_crown[a] and marks.is_crown[b] and marks.merge(a, b)]
 
 
 @compiled

@@ -14,9 +14,6 @@ ZOOMS = (1.0, 0.84, 1.19)
 GOOD, POOR = 2.0, 4.0
 """Times the usual misfit. In a tidy orchard, a match that is off by one tree leaves five times it or more."""
 
-TELLING_OVERLAP = 0.3
-"""With less, the true match may lie where the frames overlap too little to be tried."""
-
 
 class Matcher:
     """Learns how much a true match leaves unexplained on this flight: noise, parallax and wind in the leaves."""
@@ -40,9 +37,8 @@ class Matcher:
         """The match at a guess that is good to a pixel, if it is as good as the usual. It costs no search."""
         return self._taken(refined(texture, reference, guess), GOOD)
 
-    def beyond_doubt(self, found: Match, aspect: float) -> bool:
-        """Whether a match is good enough to overrule what was expected."""
-        return self._within(found, GOOD) and found.similarity.overlap(aspect) >= TELLING_OVERLAP
+    def is_good(self, found: Match) -> bool:
+        return self._within(found, GOOD)
 
     def _taken(self, found: Match | None, times_usual: float) -> Match | None:
         if found is None or not self._within(found, times_usual):

@@ -21,6 +21,9 @@ RIG_YAW, RIG_PITCH, RIG_ROLL, RIG_DELAY = range(4)
 MAX_RAYS = 32
 """A landmark seen more often than this learns nothing more."""
 
+SPLIT_SHARE = 0.26
+"""One crown may look like two in this share of its views."""
+
 
 @dataclass(frozen=True, slots=True)
 class Wander:
@@ -130,14 +133,16 @@ class Landmarks(Columns):
         self.ray_count[ids] += 1
 
     def merge(self, kept: int, lost: int) -> bool:
-        """Make two landmarks one, unless some frame saw them side by side."""
-        have, more = self.ray_count[kept], self.ray_count[lost]
-        if not set(self.ray_keyframe[kept, :have].tolist()).isdisjoint(self.ray_keyframe[lost, :more].tolist()):
+        """Make two landmarks one, unless keyframes have often seen them side by side."""
+        have, more = int(self.ray_count[kept]), int(self.ray_count[lost])
+        seen_in = set(self.ray_keyframe[kept, :have].tolist())
+        fresh = [n for n, keyframe in enumerate(self.ray_keyframe[lost, :more].tolist()) if keyframe not in seen_in]
+        if more - len(fresh) > SPLIT_SHARE * (have + len(fresh)):
             return False
-        more = min(more, MAX_RAYS - have)
+        fresh = fresh[: MAX_RAYS - have]
         for table in (self.rays, self.ray_weight, self.ray_keyframe):
-            table[kept, have : have + more] = table[lost, :more]
-        self.ray_count[kept], self.ray_count[lost], self.is_crown[lost] = have + more, 0, False
+            table[kept, have : have + len(fresh)] = table[lost, fresh]
+        self.ray_count[kept], self.ray_count[lost], self.is_crown[lost] = have + len(fresh), 0, False
         self.last_keyframe[kept] = max(self.last_keyframe[kept], self.last_keyframe[lost])
         self.successor[: self.count][self.successor[: self.count] == lost] = kept
         return True

@@ -11,6 +11,9 @@ from edge.pipeline.placing.matching import Similarity
 from edge.pipeline.placing.network import LEVEL, Keyframes
 from edge.pipeline.placing.projection import Pose, to_ground, to_image
 
+TELLING_CROWNS, TELLING_OVERLAP = 4, 0.3
+"""With less overlap, the true match may lie where the frames share too little to be tried."""
+
 
 @dataclass(frozen=True, slots=True)
 class Reference:
@@ -19,6 +22,16 @@ class Reference:
     spots: Array
     landmarks: Ints
     """Both (crowns,)."""
+
+    def spots_in(self, similarity: Similarity) -> Array:
+        """Where its crowns lie in a frame that matches it so."""
+        return (self.spots - similarity.shift) / similarity.turn
+
+    def is_telling(self, similarity: Similarity, aspect: float) -> bool:
+        """Whether such a match holds enough to overrule what was expected. Any two trees look like any other two."""
+        spots = self.spots_in(similarity)
+        shared = np.count_nonzero((np.abs(spots.real) < aspect / 2) & (np.abs(spots.imag) < 0.5))
+        return bool(shared >= TELLING_CROWNS) and similarity.overlap(aspect) >= TELLING_OVERLAP
 
 
 class References(list[Reference]):
@@ -38,8 +51,7 @@ class References(list[Reference]):
         return found - expected, cmath.phase(seen.turn / guess.turn)
 
     def crowns_from(self, keyframe: int, similarity: Similarity) -> tuple[Array, Ints]:
-        """Where a keyframe's crowns lie in a frame that matches it so, and their landmarks."""
-        return (self[keyframe].spots - similarity.shift) / similarity.turn, self[keyframe].landmarks
+        return self[keyframe].spots_in(similarity), self[keyframe].landmarks
 
 
 @compiled

@@ -23,6 +23,9 @@ LEFT_BEHIND_WIDTHS = 1.0
 AGREEMENT_WIDTHS, DRIFT_WIDTHS = 0.035, 0.002
 """How far a match may lie from the map's prediction, and how much more for each keyframe since the last such match."""
 
+TELEMETRY_WIDTHS = 0.09
+"""The same between chains: 1.6 m from 50 m up."""
+
 LEAST_OVERLAP = 0.18
 
 
@@ -49,24 +52,24 @@ class Revisitor:
         frames, earlier_m, self._disputed_m = self._references.keyframes, self._disputed_m, None
         if not frames.count:
             return None
-        down_m = frames.deviation[frames.count - 1, LEVEL]
-        width_m = (down_m - pose.position_m[DOWN]) * self._references.span
-        behind = frames.path_m[: frames.count].searchsorted(
-            frames.path_m[frames.count - 1] - LEFT_BEHIND_WIDTHS * width_m
-        )
-        for older in _nearest(frames.centre[: frames.count], frames.chain, centre_of(*pose, down_m), chain, behind):
+        last = frames.count - 1
+        centre = centre_of(*pose, frames.deviation[last, LEVEL])
+        width_m = (frames.deviation[last, LEVEL] - pose.position_m[DOWN]) * self._references.span
+        behind = frames.path_m[:last].searchsorted(frames.path_m[last] - LEFT_BEHIND_WIDTHS * width_m)
+        for older in _nearest(frames.centre[: frames.count], frames.chain, centre, chain, behind):
             if older < 0 or (guess := self._references.predict(pose, older)).overlap(view.aspect) < LEAST_OVERLAP:
                 continue
-            texture, joined = self._references[older].texture, frames.chain[older] == chain
-            found = self._matcher.confirm(view.texture, texture, guess) if joined else None
-            if not (found := found or self._matcher.match(view.texture, texture, guess, lost=False)):
+            reference, joined = self._references[older], frames.chain[older] == chain
+            found = self._matcher.confirm(view.texture, reference.texture, guess) if joined else None
+            if not (found := found or self._matcher.match(view.texture, reference.texture, guess, lost=False)):
                 continue
             slide_m, _ = self._references.correction(guess, found.similarity, older)
-            drift = DRIFT_WIDTHS * (frames.count - max(self._tied, older))
-            if abs(slide_m) > (AGREEMENT_WIDTHS + min(drift, AGREEMENT_WIDTHS)) * width_m:
-                if not self._matcher.beyond_doubt(found, view.aspect):
+            drift = min(DRIFT_WIDTHS * (frames.count - max(self._tied, older)), AGREEMENT_WIDTHS)
+            if abs(slide_m) > (AGREEMENT_WIDTHS + drift) * width_m:
+                if not (self._matcher.is_good(found) and reference.is_telling(found.similarity, view.aspect)):
                     continue
-                if joined and (earlier_m is None or abs(slide_m - earlier_m) > AGREEMENT_WIDTHS * width_m):
+                surprising = joined or abs(slide_m) > TELEMETRY_WIDTHS * width_m
+                if surprising and (earlier_m is None or abs(slide_m - earlier_m) > AGREEMENT_WIDTHS * width_m):
                     self._disputed_m = slide_m
                     return None
             self._tied = frames.count

@@ -27,8 +27,8 @@ RADIUS_LIMITS_M = (0.35, 3.5)
 
 OUTLINE_RAYS = 20
 
-HIDDEN_THICKNESS, HIDDEN_RADII = 0.7, 1.7
-"""Canopy this thick beside the typical top, and this far from every top, is another tree."""
+HIDDEN_THICKNESS, HIDDEN_RADII = 0.8, (1.5, 3.2)
+"""Canopy this thick beside the tops on either side, and this far from them, is another tree."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,25 +205,20 @@ def _seeds(relief: Floats, leafiness: Floats, threshold: float, radius_px: float
 
 @compiled
 def _with_hidden(seeds: Floats, domes: Floats, radius_px: float) -> Floats:
-    """A tree between two brighter ones has no top of its own. It is thick canopy that no seed accounts for."""
-    lines, samples = domes.shape
-    tops = np.array([domes[round(seed[0]), round(seed[1])] for seed in seeds])
-    if len(tops) < 2:
-        return seeds
-    thick, border, far = HIDDEN_THICKNESS * np.median(tops), math.ceil(radius_px), (HIDDEN_RADII * radius_px) ** 2
-    while True:
-        best, best_line, best_sample = 0.0, 0, 0
-        for line in range(border, lines - border):
-            for sample in range(border, samples - border):
-                if domes[line, sample] > thick:
-                    away = 2 * far
-                    for k in range(len(seeds)):
-                        away = min(away, (seeds[k, 0] - line) ** 2 + (seeds[k, 1] - sample) ** 2)
-                    if away > far and away * domes[line, sample] ** 2 > best:
-                        best, best_line, best_sample = away * domes[line, sample] ** 2, line, sample
-        if not best:
-            return seeds
-        seeds = np.vstack((seeds, np.array(((float(best_line), float(best_sample)),))))
+    """A tree between two brighter ones has no top of its own: it is thick canopy midway between two distant tops."""
+    for j in range(len(seeds)):
+        for k in range(j):
+            half = math.hypot(seeds[j, 0] - seeds[k, 0], seeds[j, 1] - seeds[k, 1]) / 2
+            if not HIDDEN_RADII[0] < half / radius_px < HIDDEN_RADII[1]:
+                continue
+            line, sample = (seeds[j, 0] + seeds[k, 0]) / 2, (seeds[j, 1] + seeds[k, 1]) / 2
+            top = min(_bilinear(domes, seeds[j, 0], seeds[j, 1]), _bilinear(domes, seeds[k, 0], seeds[k, 1]))
+            hidden = _bilinear(domes, line, sample) > HIDDEN_THICKNESS * top
+            for other in seeds:
+                hidden = hidden and math.hypot(other[0] - line, other[1] - sample) > 0.85 * half
+            if hidden:
+                seeds = np.vstack((seeds, np.array(((line, sample),))))
+    return seeds
 
 
 @compiled

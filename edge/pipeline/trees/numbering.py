@@ -10,8 +10,10 @@ from edge.records.survey import Corner
 UNSEEN_SHARE = 0.15
 """Of the block's shorter side: how many places beyond its edge may go unseen before it might go on there."""
 
-PLANTED_SPACINGS = 0.25
+PLANTED_SPACINGS = 0.22
 """How near to a planting place a doubtful crown must stand."""
+
+CROWDED_SPACINGS = 0.6
 
 Number = tuple[int, int]
 """Row and tree."""
@@ -38,7 +40,7 @@ class Numbers:
         return self._known.get(mark)
 
     def vouch_for(self, mark: int, place: complex, *, growing: bool) -> Number | None:
-        """A doubtful crown's number, if it stands in a gap; or, while the map is `growing`, next to a tree of its row."""
+        """A doubtful crown's number if it stands in a gap or, while the map is `growing`, by a tree of its row."""
         if mark not in self._known and len(self._places):
             (row, tree), miss = self._nearest_place(place)
             beside = {(row, tree + step) for step in (-2, -1, 1, 2)} & self.taken
@@ -48,6 +50,10 @@ class Numbers:
                 self._known[mark] = row, tree
                 self.taken.add((row, tree))
         return self._known.get(mark)
+
+    def crowds(self, place: complex) -> bool:
+        """Whether a crown that has no number stands too near a numbered tree to be another."""
+        return bool(np.abs(self._places - place).min(initial=np.inf) < CROWDED_SPACINGS * abs(self.layout.along_m))
 
     def edges_seen(self, coverage: Coverage, least_views: int) -> bool:
         """Whether frames have shown every place where a further tree or row would stand."""

@@ -107,9 +107,10 @@ class TreeMap:
         for mark, sums, place, is_possible, is_plain, lat, lon, error_m in zip(*columns, strict=True):
             if sums[VIEWS] < 2 and not self._finished:
                 continue
-            if is_plain:
-                updates += self._enter(mark, sums, self.numbers.of(mark, place), lat, lon, error_m)
-            elif is_possible and (number := self.numbers.vouch_for(mark, place, growing=not self._finished)):
+            number = self.numbers.of(mark, place) if is_plain else None
+            if is_possible and not is_plain:
+                number = self.numbers.vouch_for(mark, place, growing=not self._finished)
+            if number or (is_plain and not self.numbers.crowds(place)):
                 updates += self._enter(mark, sums, number, lat, lon, error_m)
             elif self._finished or not is_possible:
                 updates += self._ledger.retract(mark)
