@@ -7,6 +7,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from edge.formats.mavlink.boot_clock import BootClock
 from edge.formats.mavlink.frozen import FreezeGuard
+from edge.formats.mavlink.home import Home
 from edge.formats.mavlink.packets import Source
 from edge.records.telemetry import Attitude, GimbalAttitude, Position, Sample
 
@@ -57,6 +58,7 @@ class Vehicle:
         self.satellites: int | None = None
         self.utc_offset_s: float | None = None
         self._samples = samples
+        self._home = Home()
         self._is_dji2mav = source[1] == DJI2MAV_COMPONENT
         self._receiver: tuple[float, float | None, bool] = (-math.inf, None, False)  # (arrival_s, accuracy_m, rtk)
         self._had_fix_s = -math.inf
@@ -66,8 +68,8 @@ class Vehicle:
         self._gimbal_clock = BootClock()  # A gimbal boots by itself.
 
     def position(self, arrival_s: float, fields: tuple[Any, ...]) -> None:
-        boot_ms, lat, lon, _, relative_alt, north_cm_s, east_cm_s, _, _ = fields
-        time_s = self.clock.time_s(POSITION, 0 if self._is_dji2mav else boot_ms, arrival_s)
+        boot_ms, lat, lon, alt, relative_alt, north_cm_s, east_cm_s, _, _ = fields
+        time_s = self._time_s(POSITION, boot_ms, arrival_s)
         lat, lon, height_m = lat / 1e7, lon / 1e7, relative_alt / (1e7 if self._is_dji2mav else 1e3)
         heard_s, accuracy, rtk = self._receiver
         fresh = arrival_s - heard_s < FRESH_S
@@ -75,13 +77,14 @@ class Vehicle:
             self.without_fix += 1
             self.fix = None
             return
+        height_m = self._home.height_m(time_s, alt / 1e3, height_m)
         self.fix = Position(time_s, lat, lon, height_m, accuracy if fresh else None, rtk and fresh)
         self._samples += self.guard.admit(self.fix, math.hypot(north_cm_s, east_cm_s) / 100)
 
     def attitude(self, arrival_s: float, fields: tuple[Any, ...]) -> None:
         boot_ms, roll_rad, pitch_rad, yaw_rad, _, _, _ = fields
         if math.isfinite(roll_rad + pitch_rad + yaw_rad):
-            time_s = self.clock.time_s(ATTITUDE, 0 if self._is_dji2mav else boot_ms, arrival_s)
+            time_s = self._time_s(ATTITUDE, boot_ms, arrival_s)
             self._attitude = Attitude(time_s, roll_rad, pitch_rad, yaw_rad)
             self._samples.append(self._attitude)
 
@@ -115,6 +118,13 @@ class Vehicle:
         # The product of quaternions, since looking straight down is where Euler angles fail.
         c, s = math.cos(turn_rad / 2) / norm, math.sin(turn_rad / 2) / norm
         self._samples.append(GimbalAttitude(time_s, (c * w - s * z, c * x - s * y, c * y + s * x, c * z + s * w)))
+
+    def _time_s(self, kind: int, boot_ms: int, arrival_s: float) -> float:
+        reboots = self.clock.reboots
+        time_s = self.clock.time_s(kind, 0 if self._is_dji2mav else boot_ms, arrival_s)
+        if self.clock.reboots != reboots:
+            self._home.reboot(time_s)
+        return time_s
 
 
 def _yaw_is_from_north(flags: int) -> bool:
