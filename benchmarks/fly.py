@@ -42,13 +42,6 @@ Server._send = timed_send
 """
 
 
-class Arrivals(dict[str, float]):
-    """Stands in for the rig's list of shots, to note when each one's last file was closed."""
-
-    def append(self, name: str) -> None:
-        self[name] = time.monotonic()
-
-
 def resident_mb(pid: int, field: str = "VmRSS") -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
@@ -64,9 +57,10 @@ def measure(scratch: Path, flight: Path, model: Path, end_s: float = math.inf) -
         started_s = time.monotonic()
         aircraft.start()
         report("ready, with a warm cache (s)", time.monotonic() - started_s, at_most=5)
-        pid, arrivals, memory_mb = aircraft.process.pid, Arrivals(), []
+        report("of which on the processor (s)", cpu_s(aircraft.process.pid))
+        pid, memory_mb = aircraft.process.pid, []
         with aircraft.playing(end_s=end_s, linger_s=15) as rig:
-            rig.exports.written = arrivals
+            arrivals = rig.exports.whole_s
             while rig.now_s < rig.last_s - 1:
                 time.sleep(1)
                 memory_mb.append(resident_mb(pid))

@@ -14,6 +14,8 @@ VERSION = 1
 """Of the settings, and of a flight folder that holds them."""
 MAX_BYTES = 64 << 10  # Every setting, with a comment each, takes 2 kB.
 
+_WORDS = (("camera", "mount"), ("block", "corner"))  # Chosen from a list, in any letter case.
+
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
 
@@ -86,6 +88,10 @@ def read_settings(path: Path) -> Settings:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if isinstance(version := fields.get("version"), int) and version > VERSION:
             raise InputError(path, f"it is of a newer format, version {version}", "upgrade Grovewatch")
+        for section, key in _WORDS:
+            match fields.get(section):
+                case dict(values) if isinstance(values.get(key), str):
+                    values[key] = values[key].lower()
         return msgspec.convert(fields, Settings)
     except (ValueError, RecursionError) as error:
         raise InputError(path, str(error), "docs/settings.md lists every setting") from error

@@ -1,6 +1,7 @@
 """The rig's camera: a flight's shots appear in a folder, as Cubert's software would export them."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -53,8 +54,12 @@ class Exports:
         names = [path.name for cue in cues for path in _files(cue.timed)]
         prefixes = ("" if take == 1 else f"take{take}_" for take in count(1))
         self._prefix = next(prefix for prefix in prefixes if present.isdisjoint(prefix + name for name in names))
-        self.written: list[str] = []
-        """The names of the shots that are there in full."""
+        self.whole_s: dict[str, float] = {}
+        """When each shot was there in full, by the monotonic clock."""
+
+    @property
+    def written(self) -> list[str]:
+        return list(self.whole_s)
 
     def steps(self, timeline: Timeline) -> list[Step]:
         steps: list[Step] = []
@@ -99,7 +104,10 @@ class Exports:
                 partial(self._append, path, kept * begin, kept * end, stamp_s),
             )
         if not corrupt:
-            yield due_s + spread_s, partial(self.written.append, self._prefix + cue.timed.shot.name)
+            yield due_s + spread_s, partial(self._note_whole, self._prefix + cue.timed.shot.name)
+
+    def _note_whole(self, name: str) -> None:
+        self.whole_s[name] = time.monotonic()
 
     def _append(self, source: Path, begin: float, end: float, stamp_s: float) -> None:
         """Copy the stretch of a file between two shares of its length."""

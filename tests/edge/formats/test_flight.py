@@ -1,5 +1,8 @@
 import os
+import shutil
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,11 +11,13 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.formats.envi import write_cube
-from edge.formats.flight import describe_flight, flights_within, read_flight
+from edge.formats.flight import describe_flight, flights_within, read_flight, read_frame, read_references
 from edge.formats.frame_times import RECORDED_HEADER, read_frame_times, recorded_row
 from edge.formats.settings import CameraSettings, Settings, read_settings, settings_bytes
+from edge.formats.telemetry_log import read_log
 from edge.records.frame import Cube
 
+SAMPLE = Path(__file__).parents[2] / "samples" / "flight-1"
 NOON_S = datetime(2026, 12, 19, 12, tzinfo=UTC).timestamp()
 
 
@@ -105,6 +110,11 @@ def test_bad_settings_are_refused_by_name(flight, text, cause):
         read_flight(flight)
 
 
+def test_settings_as_notepad_saves_them(tmp_path):
+    (tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbf[camera]\r\nmount = "Fixed"\r\n\r\nfov_deg = 21\r\n')
+    assert read_settings(tmp_path / "a.toml").camera == CameraSettings(mount="fixed", fov_deg=21)
+
+
 def test_settings_survive_being_recorded(tmp_path):
     settings = Settings(camera=CameraSettings(mount="fixed", source='folder:C:\\"果园"'))
     (tmp_path / "flight.toml").write_bytes(settings_bytes(settings))
@@ -114,3 +124,32 @@ def test_settings_survive_being_recorded(tmp_path):
 def test_a_seasons_folder_lists_its_flights(flight):
     (flight.parent / "notes").mkdir()
     assert (flights_within(flight.parent), flights_within(flight)) == ([flight], [])
+
+
+def test_the_stored_sample_of_version_1_opens():
+    """As `fly` left it at a power cut, with its last row torn."""
+    flight = read_flight(SAMPLE)
+    assert [(each.shot.name, each.time_s - NOON_S, each.clock) for each in flight.shots] == [
+        ("Auto000", 0.25, "telemetry"),
+        ("Auto001", 2.25, "telemetry"),
+    ]
+    assert flight.left_out == {"no time in frames.csv": 1}
+    assert read_frame(flight.shots[1]).cube.values[:, 0, 0].tolist() == [501, 501]
+    assert [cube.values.max() for cube in read_references(flight.settings, SAMPLE)] == [100, 3000]
+    assert read_log(flight.telemetry)[0].lat == pytest.approx(24.8)
+
+
+@pytest.mark.parametrize("name", ["flight.toml", "frames.csv"])
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused_and_nothing_else(tmp_path_factory, name, data):
+    folder = shutil.copytree(SAMPLE, tmp_path_factory.mktemp("damaged") / "flight")
+    content = (folder / name).read_bytes()
+    if data.draw(st.booleans()):
+        content = content.replace(b"checksum", b"remark")  # Or damage never gets past the checksums.
+    for _ in range(data.draw(st.integers(1, 3))):
+        at, cut = data.draw(st.integers(0, len(content))), data.draw(st.integers(0, 12))
+        pieces = st.binary(max_size=4) | st.text('0189-+:.,;eTZ"=[]\n', max_size=8).map(str.encode)
+        content = content[:at] + data.draw(pieces) + content[at + cut :]
+    (folder / name).write_bytes(content)
+    with suppress(InputError):
+        assert describe_flight(folder)["frames"] > 0
