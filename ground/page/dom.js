@@ -32,6 +32,21 @@ export function render(element, data, build) {
   put(element, build(data));
 }
 
+/** As `render`, for a child an item. Those of unchanged items stay where they are. */
+export function renderEach(element, items, build) {
+  const before = drawn.get(element) ?? new Map();
+  const after = new Map(items.map((item) => [JSON.stringify(item), item]));
+  for (const [signature, child] of before) if (!after.has(signature)) child.remove();
+  let next = element.firstChild;
+  for (const [signature, item] of after) {
+    const child = before.get(signature) ?? build(item);
+    after.set(signature, child);
+    if (child === next) next = next.nextSibling;
+    else element.insertBefore(child, next);
+  }
+  drawn.set(element, after);
+}
+
 const TOAST_MS = 5000;
 let toastTimer;
 

@@ -2,10 +2,6 @@
 
 import { get } from "./api.js";
 
-const TREE_FIELDS = [
-  "id", "lat", "lon", "status", "row", "tree", "crown_m2", "flightNumber", "sighting", "newlySuspect", "spotCheck",
-  "affected", "finding", "cause", "inspected",
-];
 const PAUSE_MS = 25; // Lets a burst of changes arrive as one.
 const RETRY_MS = 1000;
 const PATIENCE_MS = 15_000;
@@ -89,9 +85,9 @@ function take({ revision, trees, frames, block = null, ...rest }) {
   announce(changes);
 }
 
+/** One literal, so that every tree has one layout in memory: a large block is walked several times a second. */
 function toTree(values, flightKeys) {
-  const tree = {};
-  TREE_FIELDS.forEach((name, index) => (tree[name] = values[index]));
-  tree.flight = flightKeys.get(tree.flightNumber);
-  return tree;
+  const [id, lat, lon, status, row, tree, crown_m2, flightNumber, sighting, newlySuspect, spotCheck, affected, finding, cause, inspected] = values;
+  const flight = flightKeys.get(flightNumber);
+  return { id, lat, lon, status, row, tree, crown_m2, flight, sighting, newlySuspect, spotCheck, affected, finding, cause, inspected, world: null };
 }

@@ -47,7 +47,7 @@ function update() {
   const { level, pill, banner } = judge(sinceS);
   const { link } = state;
   document.body.dataset.link = level;
-  byId("link").textContent = pill;
+  render(byId("link"), pill, () => pill);
   byId("sound").hidden = !link;
   const fresh = level === "good" && link.health && link.health_age_s + sinceS <= SILENCE_S;
   const chips = fresh ? gauges(link.health) : level === "good" && !link.ended ? [["No health report", false]] : [];

@@ -36,13 +36,18 @@ export function icon(kind) {
   );
 }
 
-/** The same mark on a small canvas, with a white rim that lifts it off the mosaic. */
-export function sprite(kind) {
+const sprites = {};
+
+/** The same mark on a canvas of this many device pixels, so that drawing it is a plain copy. */
+export const sprite = (kind, pixels) => (sprites[`${kind} ${pixels}`] ??= drawSprite(kind, pixels));
+
+/** A white rim lifts it off the mosaic. */
+function drawSprite(kind, pixels) {
   const { outline, fill, edge = INK, mark, markColour = INK } = SYMBOLS[kind];
-  const canvas = Object.assign(document.createElement("canvas"), { width: 2 * SYMBOL_PX, height: 2 * SYMBOL_PX });
+  const canvas = Object.assign(document.createElement("canvas"), { width: pixels, height: pixels });
   const pen = Object.assign(canvas.getContext("2d"), { lineJoin: "round", lineCap: "round", fillStyle: fill });
   const stroke = (path, strokeStyle, lineWidth) => Object.assign(pen, { strokeStyle, lineWidth }).stroke(new Path2D(path));
-  pen.setTransform(2, 0, 0, 2, SYMBOL_PX, SYMBOL_PX);
+  pen.setTransform(pixels / SYMBOL_PX, 0, 0, pixels / SYMBOL_PX, pixels / 2, pixels / 2);
   stroke(outline, "#fff", 5);
   if (fill !== "none") pen.fill(new Path2D(outline));
   stroke(outline, edge, 1.8);

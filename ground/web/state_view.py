@@ -94,7 +94,7 @@ def _trees(block: Block, cursor: Cursor) -> dict[str, object]:
 
 
 def _row(block: Block, tree: BlockTree) -> tuple[object, ...]:
-    """In the order of TREE_FIELDS in the page's state.js: names would treble the size of a large block."""
+    """In the order of `toTree` in the page's state.js: names would treble the size of a large block."""
     verdict = tree.verdict
     return (
         tree.id, round(tree.lat, 7), round(tree.lon, 7), tree.status, tree.row, tree.tree, round(tree.crown_m2, 1),

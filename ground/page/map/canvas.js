@@ -1,12 +1,9 @@
 // A map layer that is one canvas. Leaflet slides it while the map pans, and it is painted again when the map rests.
 
 const EQUATOR_M = 40_075_017;
-const worldPlaces = new WeakMap();
 
-function worldPlace(thing) {
-  if (!worldPlaces.has(thing)) worldPlaces.set(thing, L.CRS.EPSG3857.latLngToPoint(L.latLng(thing.lat, thing.lon), 0));
-  return worldPlaces.get(thing);
-}
+/** Kept on the thing itself, which is replaced whenever it moves. */
+const worldPlace = (thing) => (thing.world ??= L.CRS.EPSG3857.latLngToPoint(L.latLng(thing.lat, thing.lon), 0));
 
 /** Turns anything with a `lat` and a `lon` into the layer's pixels. */
 export function viewOf(map) {
@@ -33,5 +30,5 @@ export function canvasLayer(paint, options) {
       if (!this._map._animatingZoom) this._redrawRequest ||= L.Util.requestAnimFrame(this._redraw, this);
     },
   });
-  return new Layer({ padding: 0.3, ...options });
+  return new Layer({ padding: 0.15, ...options });
 }

@@ -27,7 +27,8 @@ function trace(pen, view, places) {
 }
 
 export function paintCoverage(pen, view) {
-  eachFlight(pen, view, (frames) => {
+  eachFlight(pen, view, (frames, flight) => {
+    if (state.block.mosaic.some(([key]) => key === flight.key)) return; // Its picture shows what it saw.
     pen.fillStyle = COVERED;
     for (const frame of frames) {
       trace(pen, view, (frame.outline ??= frame.corners.map(([lat, lon]) => ({ lat, lon }))));

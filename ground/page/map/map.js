@@ -10,7 +10,7 @@ import { COVERED, paintAircraft, paintCoverage, paintTrack } from "./flight.js";
 import { paintRings, paintTrees } from "./trees.js";
 
 const TAP_PX = 24; // A gloved finger.
-const FIT = { padding: [44, 32], maxZoom: 21.5, animate: false };
+const FIT = { padding: [36, 22], maxZoom: 21.5, animate: false };
 const COUNTING_ZOOM = 21; // Close enough to count trees from a gap.
 
 const map = L.map("map", { attributionControl: false, zoomSnap: 0, maxZoom: 24, center: [0, 0], zoom: 2 });

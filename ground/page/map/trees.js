@@ -4,8 +4,7 @@ import { state } from "../state.js";
 import { INK, KINDS, LEAF, SYMBOL_PX, sprite } from "../symbols.js";
 import { kindOf, rowName } from "../words.js";
 
-const SPRITES = Object.fromEntries(KINDS.map((kind) => [kind, sprite(kind)]));
-const MOST_DISCS = 8000; // Past this many in view they are specks, and squares are far quicker to draw.
+const MOST_DISCS = 2500; // Past this many in view they are specks, and squares on whole pixels are far quicker to draw.
 const ROW_LABEL_ROOM_PX = 15;
 const NUMBERS_FROM_PX_PER_M = 18; // Where trees 2 m apart have room for a label each.
 
@@ -15,10 +14,11 @@ export function paintTrees(pen, view, overMosaic) {
   paintHealthy(pen, view, inView.healthy, overMosaic);
   for (const kind of KINDS.slice(1)) {
     const smallest = kind === "suspect" || kind === "new" ? 13 : 8;
-    const size = Math.min(Math.max(2.9 * view.pixelsPerMetre, smallest), 1.2 * SYMBOL_PX);
+    const size = Math.round(Math.min(Math.max(2.9 * view.pixelsPerMetre, smallest), 1.2 * SYMBOL_PX));
+    const image = sprite(kind, size * pen.getTransform().a);
     for (const tree of inView[kind]) {
       const [x, y] = view.at(tree);
-      pen.drawImage(SPRITES[kind], x - size / 2, y - size / 2, size, size);
+      pen.drawImage(image, Math.round(x - size / 2), Math.round(y - size / 2), size, size);
     }
   }
   paintRowNames(pen, view);
@@ -36,7 +36,8 @@ function paintHealthy(pen, view, trees, overMosaic) {
     const [x, y] = view.at(tree);
     const r = overMosaic ? Math.min(radius(tree) / 3, 2.5) : radius(tree); // The mosaic shows the crown itself.
     if (trees.length > MOST_DISCS) {
-      pen.fillRect(x - r, y - r, 2 * r, 2 * r);
+      const side = Math.round(1.8 * r) || 1;
+      pen.fillRect(Math.round(x - side / 2), Math.round(y - side / 2), side, side);
     } else {
       pen.beginPath();
       pen.arc(x, y, r, 0, 2 * Math.PI);

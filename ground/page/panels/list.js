@@ -1,6 +1,6 @@
 // The trees that need a visit, by row and tree, and those that have had one.
 
-import { button, byId, h, render } from "../dom.js";
+import { button, byId, h, render, renderEach } from "../dom.js";
 import { waiting } from "../outbox.js";
 import { select, state, subscribe } from "../state.js";
 import { icon } from "../symbols.js";
@@ -19,8 +19,9 @@ const NOTES = {
   Unsure: "Seen too little or too badly to judge.",
 };
 
-const [summary, filters, list] = [h("div"), h("div", { class: "filters" }), h("div")];
-byId("trees").append(summary, filters, list);
+const [summary, filters, remark, list] = [h("div"), h("div", { class: "filters" }), h("div"), h("ul", { class: "entries" })];
+const more = button("Show more", () => choose(group, shown + PAGE));
+byId("trees").append(summary, filters, remark, list, more);
 let group = "Suspects";
 let shown = PAGE;
 let sorted = sort();
@@ -56,7 +57,7 @@ function entry({ tree, name, unsent }) {
   const seen = [KIND_NAMES[kind], tree.status === "suspect" && tree.affected > 0 && ` · ${percent(tree.affected)} of the crown`];
   const detail = unsent ? `${finding(unsent)} · waiting to be sent` : [tree.inspected ? finding(tree) : seen, earlier];
   const label = [icon(kind), h("span", {}, h("b", {}, name), h("small", {}, detail))];
-  return h("li", {}, button(label, () => select(state.trees.get(tree.id)), { "data-sighting": tree.sighting }));
+  return h("li", {}, button(label, () => select(state.trees.get(tree.id))));
 }
 
 function tally(inspected) {
@@ -82,20 +83,18 @@ function update() {
   }, headline);
   const counts = block ? Object.entries(groups).map(([name, trees]) => [name, trees.length, name === group]) : [];
   render(filters, counts, () =>
-    counts.map(([name, count, on]) => button([h("b", {}, count), name], () => choose(name), { "aria-pressed": String(on) })),
+    counts.map(([name, count, on]) => button([h("b", {}, count.toLocaleString()), name], () => choose(name), { "aria-pressed": String(on) })),
   );
   const unsent = new Map(waiting().map(({ verdict }) => [`${verdict.flight} ${verdict.sighting}`, verdict]));
-  const entries = groups[group].slice(0, shown).map(({ lat, lon, crown_m2, ...tree }) => ({
+  const entries = groups[group].slice(0, shown).map(({ lat, lon, world, crown_m2, ...tree }) => ({
     tree, // Without what the list does not show, which changes with every frame.
     name: title(tree),
     unsent: unsent.get(`${tree.flight} ${tree.sighting}`),
   }));
   const note = group === "Inspected" ? tally(groups.Inspected) : NOTES[group];
-  render(list, [entries, note, groups[group].length > shown], ([, , more]) => [
-    note && h("p", {}, note),
-    h("ul", { class: "entries" }, entries.map(entry)),
-    more && button("Show more", () => choose(group, shown + PAGE)),
-  ]);
+  render(remark, note ?? null, () => note && h("p", {}, note));
+  renderEach(list, entries, entry);
+  more.hidden = groups[group].length <= shown;
 }
 
 subscribe(({ anew, trees }) => {
