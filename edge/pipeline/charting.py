@@ -21,10 +21,11 @@ from edge.pipeline.placing.screening import TAKE_OFF
 from edge.pipeline.placing.track import Track
 from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger
+from edge.pipeline.trees.looks import Darkroom
 from edge.pipeline.trees.observer import Observer
 from edge.pipeline.trees.tree_map import TreeMap
 from edge.pipeline.view import View
-from edge.records.survey import Footprint, Mosaic, Summary, Update
+from edge.records.survey import Evidence, Footprint, Mosaic, Summary, Update
 
 FINAL_ITERATIONS = 2
 USUAL_CANOPY_LEVEL = 0.35
@@ -47,11 +48,11 @@ class Chart:
         self._grid, self._ledger, self._judge = grid, ledger, judge
         self._aspect, self._local_time = first.aspect, first.frame.clock == "local"
         self._mapper, self._colourist = Mapper(settings, track, timing), Colourist()
-        self._observer, self._tiles = Observer(judge, calibration, self._colourist), Tiles(self._colourist)
+        darkroom = Darkroom(calibration, self._colourist, judge.patch_px)
+        self._observer, self._tiles = Observer(judge, darkroom), Tiles(self._colourist)
         wavelengths_nm, corner = first.frame.cube.wavelengths_nm, settings.block.corner
         self.tree_map = TreeMap(self._mapper, self._observer, judge, ledger, grid, wavelengths_nm, self._aspect, corner)
         self._surveying = False
-        self._due: list[int] = []
 
     @property
     def offset_s(self) -> float:
@@ -71,14 +72,19 @@ class Chart:
                 self._surveying = False  # The crew should have the whole map while the aircraft comes down.
                 return self.review(), placed
             return [], placed
-        self._surveying, keyframes = True, self._mapper.adjustment.keyframes
-        due, levels = self._observer.observe(placed, self._mapper.adjustment.landmarks.count)
-        if placed.keyframe is not None:
+        self._surveying, pictured = True, self._tiles.wants(placed)
+        due, levels = self._observer.observe(placed, self._mapper.adjustment.landmarks.count, pictured=pictured)
+        if pictured:
             even = np.full(view.leafiness.shape, self._observer.light.level or USUAL_CANOPY_LEVEL, np.float32)
-            self._tiles.offer(placed, even if levels is None else levels, keyframes)
+            self._tiles.add(placed, even if levels is None else levels)
         if silent:
             return [], None
         return [*self.tree_map.merge(placed.merged), *self.tree_map.update(due), self._footprint(placed)], None
+
+    def develop(self) -> list[Evidence]:
+        self._tiles.develop()
+        self._observer.develop()
+        return self.tree_map.fresh_evidence()
 
     def review(self) -> list[Update]:
         return [*self._merge_twins(), *self.tree_map.review(self._observer.look_away(), everything=True)]

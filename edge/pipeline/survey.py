@@ -75,6 +75,13 @@ class Survey:
             self.set_aside(screening.UNTIMED)
         return []
 
+    def develop(self) -> list[Evidence]:
+        """Cut the pictures of the trees just announced, and let their frames go.
+
+        Call it after each `add`, once that has been published: an alert does not wait for its thumbnail.
+        """
+        return self._chart.develop() if self._chart else []
+
     def rejoin(self) -> list[Update]:
         """Give the earlier trees their ids back, and announce what differs from them."""
         self._silent = False
@@ -94,7 +101,7 @@ class Survey:
                     "the frames' times", cause, f"set camera.clock_offset_s = {timing.offset_s:.0f} and replay"
                 )
         self._finished, self._silent = True, False
-        return [*updates, *self._chart.finish()]
+        return [*updates, *self._chart.finish(), *self.develop()]
 
     def trees(self) -> list[Tree]:
         return self._ledger.all()

@@ -32,5 +32,6 @@ def warm_up() -> None:
     for k in range(frames):
         cube = Cube(scene[:, (frames - k) * STEP_PX :][:, :WIDTH_PX].copy(), WAVELENGTHS_NM)
         survey.add(Frame(str(k), k, "telemetry", cube, None if k else pan))
+        survey.develop()
     survey.finish()
     survey.picture()

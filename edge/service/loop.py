@@ -42,6 +42,7 @@ class Loop:
                 self.survey.observe(telemetry.poll())
                 return
             self._publisher.publish(updates)
+            self._publisher.publish(self.survey.develop())
             if time.monotonic() - self._summarised_s >= SUMMARY_EVERY_S:
                 self.summary, self._summarised_s = self.survey.summary(), time.monotonic()
                 self._publisher.publish([self.summary])

@@ -37,11 +37,11 @@ class Colourist:
         right, down = (sorted(each)[len(each) // 2] for each in zip(*self._offsets, strict=True))
         return right, down
 
-    def thumbnail(self, placed: Placed, levels: Floats, spot: complex, radius_px: float) -> bytes:
+    def thumbnail(self, placed: Placed, levels: Floats, crown: int) -> bytes:
         """A JPEG with north up and the crown ringed."""
-        picture = self._picture(placed.view, levels)
+        picture, spot = self.picture(placed.view, levels), complex(placed.crowns.spots[crown])
         rows, columns = picture.shape[:2]
-        radius = radius_px * columns / levels.shape[1]
+        radius = float(placed.crowns.radius_px[crown]) * columns / levels.shape[1]
         step = cmath.rect(2 * THUMBNAIL_RADII * radius / THUMBNAIL_PX, -placed.pose.heading_rad)
         middle = (THUMBNAIL_PX - 1) / 2
         corner = complex(
@@ -54,7 +54,7 @@ class Colourist:
         cv2.circle(cut, (THUMBNAIL_PX // 2, THUMBNAIL_PX // 2), round(0.65 * THUMBNAIL_PX / THUMBNAIL_RADII), RING_BGR)
         return cv2.imencode(".jpg", cut, (cv2.IMWRITE_JPEG_QUALITY, 70))[1].tobytes()
 
-    def sharpened(self, colour: Image, pan: Image | None) -> Image:
+    def _sharpened(self, colour: Image, pan: Image | None) -> Image:
         """The colour image at the pan image's size, with its detail."""
         if pan is None or pan.shape[1] <= colour.shape[1]:
             return colour
@@ -64,20 +64,21 @@ class Colourist:
         _add_detail(picture, pan, cv2.blur(pan, (round(1.4 * zoom) | 1,) * 2))
         return picture  # type: ignore[return-value]
 
-    def _picture(self, view: View, levels: Floats) -> Image:
+    def picture(self, view: View, levels: Floats) -> Image:
+        """BGR, as sharp as the pan image allows."""
         key = view.frame.name, view.frame.time_s
         if key not in self._recent:
             pan = decode_pan(view.frame.pan or b"")
             if pan is not None and len(self._offsets) < OFFSET_FRAMES:
                 self._offsets.append(_pan_offset(pan, view.planes))
-            self._recent[key] = self.sharpened(true_colour(view.planes, levels), pan)
+            self._recent[key] = self._sharpened(_true_colour(view.planes, levels), pan)
             if len(self._recent) > RECENT_FRAMES:
                 self._recent.popitem(last=False)
         return self._recent[key]
 
 
 @compiled
-def true_colour(planes: Floats, levels: Floats) -> Image:
+def _true_colour(planes: Floats, levels: Floats) -> Image:
     """(lines, samples, 3) BGR with the light evened out."""
     colour = np.zeros((*levels.shape, 3), np.uint8)
     for line in range(levels.shape[0]):

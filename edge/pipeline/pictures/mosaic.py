@@ -8,12 +8,12 @@ import numpy as np
 
 from edge.arrays import Array, Floats, Image
 from edge.compiled import compiled
-from edge.formats.pan import decode_pan
-from edge.pipeline.pictures.colour import Colourist, true_colour
+from edge.pipeline.pictures.colour import Colourist
 from edge.pipeline.placing.coverage import corner_rays
 from edge.pipeline.placing.mapper import Placed
 from edge.pipeline.placing.network import LEVEL, Keyframes
-from edge.pipeline.placing.projection import to_ground
+from edge.pipeline.placing.projection import centre_of, to_ground
+from edge.pipeline.view import View
 
 APART_WIDTHS = 0.38
 PIXELS_A_FRAME = 160
@@ -39,13 +39,29 @@ class Canvas:
 class Tiles:
     def __init__(self, colourist: Colourist) -> None:
         self._colourist = colourist
-        self._tiles: dict[int, tuple[Image, bytes | None]] = {}
+        self._centres = np.zeros(0, np.complex128)
+        self._undeveloped: list[tuple[int, View, Floats]] = []
+        self._tiles: dict[int, Array] = {}
+        """By keyframe, as JPEG: a hectare takes 2 MB."""
 
-    def offer(self, placed: Placed, levels: Floats, keyframes: Keyframes) -> None:
-        width_m = placed.pixel_m * levels.shape[1]
-        others = keyframes.position_m[np.fromiter(self._tiles, int), :2] - placed.pose.position_m[:2]
-        if placed.keyframe is not None and np.hypot(*others.T).min(initial=np.inf) >= APART_WIDTHS * width_m:
-            self._tiles[placed.keyframe] = true_colour(placed.view.planes, levels), placed.view.frame.pan
+    def wants(self, placed: Placed) -> bool:
+        if placed.keyframe is None:
+            return False
+        away_m = np.abs(self._centres - centre_of(*placed.pose, placed.canopy_down_m)).min(initial=np.inf)
+        return bool(away_m >= APART_WIDTHS * placed.pixel_m * placed.crowns.cores.shape[1])
+
+    def add(self, placed: Placed, levels: Floats) -> None:
+        assert placed.keyframe is not None
+        self._centres = np.append(self._centres, centre_of(*placed.pose, placed.canopy_down_m))
+        self._undeveloped.append((placed.keyframe, placed.view, levels))
+
+    def develop(self) -> None:
+        for keyframe, view, levels in self._undeveloped:
+            picture = self._colourist.picture(view, levels)
+            if (zoom := PIXELS_A_FRAME / picture.shape[1]) < 1:
+                picture = np.asarray(cv2.resize(picture, None, fx=zoom, fy=zoom), np.uint8)
+            self._tiles[keyframe] = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 90))[1]
+        self._undeveloped.clear()
 
     def paint(self, keyframes: Keyframes, span: float, aspect: float) -> Canvas:
         rays = corner_rays(span, aspect)
@@ -57,17 +73,12 @@ class Tiles:
         image = np.zeros((math.ceil(height_m / pixel_m), math.ceil(width_m / pixel_m), 4), np.uint8)
         canvas = Canvas(image, complex(corners.real.max(), corners.imag.min()), float(pixel_m))
         nearest = np.full(image.shape[:2], np.inf, np.float32)
-        for (colour, pan), outline in zip(self._tiles.values(), corners, strict=True):
-            picture = self._colourist.sharpened(colour, decode_pan(pan or b""))
+        for tile, outline in zip(self._tiles.values(), map(canvas.pixels, corners), strict=True):
+            picture = np.asarray(cv2.imdecode(tile, cv2.IMREAD_COLOR), np.uint8)
             rows, columns = picture.shape[:2]
             own = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)], np.float32) - 0.5
-            _lay(
-                image,
-                nearest,
-                picture,
-                cv2.getPerspectiveTransform(canvas.pixels(outline).astype(np.float32), own),
-                canvas.pixels(outline),
-            )
+            to_picture = np.asarray(cv2.getPerspectiveTransform(outline.astype(np.float32), own), np.float64)
+            _lay(image, nearest, picture, to_picture, outline)
         return canvas
 
 

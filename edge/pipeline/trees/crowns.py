@@ -27,7 +27,7 @@ RADIUS_LIMITS_M = (0.35, 3.5)
 
 OUTLINE_RAYS = 20
 
-HIDDEN_THICKNESS, HIDDEN_RADII = 0.8, (1.5, 3.2)
+HIDDEN_THICKNESS, HIDDEN_RADII = 0.6, (1.5, 3.2)
 """Canopy this thick beside the tops on either side, and this far from them, is another tree."""
 
 
@@ -75,7 +75,7 @@ class CrownFinder:
     def find(self, view: View, pixel_m: float) -> Crowns:
         radius_px = max(self.radius_m / pixel_m, 1.3)
         domes = _domes(view.leafiness, view.infrared, self.threshold)
-        fine = cv2.GaussianBlur(domes, (0, 0), 0.40 * radius_px)
+        fine = cv2.GaussianBlur(domes, (0, 0), 0.36 * radius_px)
         relief = fine - np.float32(0.7) * cv2.GaussianBlur(domes, (0, 0), 0.75 * radius_px)
         seeds = _seeds(relief, view.leafiness, self.threshold, radius_px)
         circles = _fit_circles(view.leafiness, self.threshold, _with_hidden(seeds, fine, radius_px), radius_px)
@@ -266,7 +266,7 @@ def _free_outline(
             line, sample = seeds[k, 0] + distance * math.cos(angle), seeds[k, 1] + distance * math.sin(angle)
             shared = False
             for j in near:
-                shared |= math.hypot(seeds[j, 0] - line, seeds[j, 1] - sample) < 1.1 * distance
+                shared |= math.hypot(seeds[j, 0] - line, seeds[j, 1] - sample) < distance
             if not shared:
                 outline[free] = line, sample
                 free += 1

@@ -48,7 +48,8 @@ class Judge(Protocol):
     def scores(self, view: View, levels: Floats, clear: float, where: Mask) -> Floats:
         """(lines, samples), higher for worse."""
 
-    def opinion(self, look: Look, clear: float) -> Opinion: ...
+    def opinions(self, looks: list[Look]) -> list[Opinion]:
+        """Of looks that were taken together, so at one level."""
 
     def learn(self, scores: Floats) -> None:
         """From every tree's pooled score so far."""
@@ -84,8 +85,8 @@ class MajorityJudge:
     def scores(self, view: View, levels: Floats, clear: float, where: Mask) -> Floats:
         return _red_edge(view, where)
 
-    def opinion(self, look: Look, clear: float) -> Opinion:
-        return Opinion()
+    def opinions(self, looks: list[Look]) -> list[Opinion]:
+        return [Opinion()] * len(looks)
 
     def learn(self, scores: Floats) -> None:
         """The sick lie on one side only, so the healthy are found by clipping that side until nothing changes."""
@@ -144,12 +145,14 @@ class SpectrumJudge(_ModelJudge):
     def scores(self, view: View, levels: Floats, clear: float, where: Mask) -> Floats:
         return self._scorer.score(view.frame.cube, levels / np.float32(self._level(clear)), where)
 
-    def opinion(self, look: Look, clear: float) -> Opinion:
-        bands, level = self._scorer.bands, self._level(clear)
-        strange = bool(out_of_range(self._card, look.spectrum[None, bands] * level)[0])
-        if strange or self._alerts.sum() == 1:
-            return self._opinion(self._alerts, strange=strange)
-        return self._opinion(self._model.run(look.worst_spectrum[None, bands] * level)[0], strange=False)
+    def opinions(self, looks: list[Look]) -> list[Opinion]:
+        spectra = np.array([(look.spectrum, look.worst_spectrum) for look in looks])[:, :, self._scorer.bands]
+        spectra *= self._level(looks[0].level) / looks[0].level
+        strange = out_of_range(self._card, spectra[:, 0]).tolist()
+        if self._alerts.sum() == 1:
+            return [self._opinion(self._alerts, strange=each) for each in strange]
+        probabilities = self._model.run(np.nan_to_num(spectra[:, 1]))
+        return [self._opinion(row, strange=each) for row, each in zip(probabilities, strange, strict=True)]
 
 
 class PatchJudge(_ModelJudge):
@@ -165,11 +168,12 @@ class PatchJudge(_ModelJudge):
         """They only rank a crown's pixels, for its spectrum."""
         return _red_edge(view, where)
 
-    def opinion(self, look: Look, clear: float) -> Opinion:
-        probabilities, strange = self._scorer.judge(look.patch[None].astype(np.float32) * self._level(clear))
-        return self._opinion(
-            probabilities[0], strange=bool(strange[0]), score=float(probabilities[0, self._alerts].sum())
-        )
+    def opinions(self, looks: list[Look]) -> list[Opinion]:
+        patches = np.array([look.patch for look in looks], np.float32) * (self._level(looks[0].level) / looks[0].level)
+        return [
+            self._opinion(probabilities, strange=bool(strange), score=float(probabilities[self._alerts].sum()))
+            for probabilities, strange in zip(*self._scorer.judge(patches), strict=True)
+        ]
 
 
 def _red_edge(view: View, where: Mask) -> Floats:

@@ -37,13 +37,10 @@ class Ledger:
         self._last_id += 1
         return self._last_id
 
-    def enter(self, key: Hashable, tree: Tree, *, exact: bool) -> bool:
-        """Whether it is news: any change if `exact`, else one that the crew would act on."""
-        told = self.trees.get(key)
-        if told and (told == tree or not (exact or _differs(told, tree))):
-            return False
-        self.trees[key] = tree
-        return True
+    def enter(self, key: Hashable, tree: Tree) -> list[Tree]:
+        """The tree, unless it is no news."""
+        told, self.trees[key] = self.trees.get(key), tree
+        return [] if told == tree else [tree]
 
     def retract(self, key: Hashable) -> list[Tree]:
         return [replace(self.trees.pop(key), status="retracted")] if key in self.trees else []
@@ -79,7 +76,5 @@ class Ledger:
         return list(self._unclaimed.values())
 
 
-def _differs(told: Tree, tree: Tree) -> bool:
-    moved_deg = math.hypot(told.lat - tree.lat, (told.lon - tree.lon) * math.cos(math.radians(tree.lat)))
-    same = (told.status, told.row, told.tree, told.numbering) == (tree.status, tree.row, tree.tree, tree.numbering)
-    return moved_deg > MOVED_DEG or not same
+def has_moved(told: Tree, lat: float, lon: float) -> bool:
+    return math.hypot(told.lat - lat, (told.lon - lon) * math.cos(math.radians(lat))) > MOVED_DEG

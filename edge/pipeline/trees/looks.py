@@ -1,10 +1,13 @@
-"""Each tree's best look: its patch, its spectra and its thumbnail."""
+"""Each tree's best look: its spectra, its patch and its thumbnail."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from edge.arrays import Floats
+from edge.arrays import Floats, Ints
+from edge.compiled import compiled
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.pictures.colour import Colourist
 from edge.pipeline.placing.mapper import Placed
@@ -16,52 +19,81 @@ PATCH_PX = (9, 9)
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
-    """One crown in one frame. It keeps the frame alive, so it is held only while the tree is in view."""
+class Shot:
+    """A placed frame with its light and its scores."""
 
     placed: Placed
-    crown: int
     levels: Floats
     scores: Floats
-    """Both (lines, samples): the light, and the judge's score of each pixel."""
+    """Both (lines, samples)."""
 
 
 @dataclass(frozen=True, slots=True)
+class Darkroom:
+    """What turns a crown of a shot into evidence."""
+
+    calibration: Calibration
+    colourist: Colourist
+    patch_px: tuple[int, int]
+
+
 class Look:
-    """Reflectances are over the light's level there, so a typical crown's infrared is 1 under any sky."""
+    """One crown in one shot. A verdict needs only its spectra, so the pictures wait until it is developed.
 
-    patch: Floats
-    """(lines, samples, bands) float16, NaN where blank."""
-    spectrum: Floats
-    worst_spectrum: Floats
-    """Both (bands,): the mean of the crown's core, and of its most affected part."""
-    pixel_m: float
-    thumbnail_jpeg: bytes
+    Reflectances are corrected to the light in which a typical crown's infrared is `level`.
+    """
 
-    def evidence(self, tree_id: int, wavelengths_nm: Floats, level: float, *, suspect: bool) -> Evidence:
-        spectrum = (self.worst_spectrum if suspect else self.spectrum) * np.float32(level)
-        patch = np.multiply(self.patch, level, dtype=np.float32).astype(np.float16)
-        return Evidence(tree_id, wavelengths_nm, spectrum, patch, self.pixel_m, self.thumbnail_jpeg)
+    def __init__(self, shot: Shot, crown: int, level: float, darkroom: Darkroom) -> None:
+        self._shot, self._crown, self._darkroom = shot, crown, darkroom
+        self.level, self.pixel_m = level, shot.placed.pixel_m
+        spot, (lines, samples) = complex(shot.placed.crowns.spots[crown]), shot.levels.shape
+        self._centre = (lines - 1) / 2 - spot.real * samples, (samples - 1) / 2 + spot.imag * samples
+        self._gain = level / float(shot.levels[round(self._centre[0]), round(self._centre[1])])
+        core = _worst_first(shot.placed.crowns.cores, crown, shot.scores)
+        spectra = darkroom.calibration.spectra(shot.placed.view.frame.cube, core)
+        self.spectrum, self.worst_spectrum = _means(spectra, self._gain)
+        """Both (bands,): the mean of the crown's core, and of its most affected part."""
+
+    @cached_property
+    def patch(self) -> Floats:
+        """(lines, samples, bands) float16, NaN where blank."""
+        cube, (lines, samples) = self._shot.placed.view.frame.cube, self._darkroom.patch_px
+        top, left = round(self._centre[0] - (lines - 1) / 2), round(self._centre[1] - (samples - 1) / 2)
+        window = slice(max(top, 0), top + lines), slice(max(left, 0), left + samples)
+        inside = self._darkroom.calibration.window(cube, *window)
+        patch = np.full((lines, samples, len(cube.values)), np.nan, np.float16)
+        patch[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside * np.float32(self._gain)
+        return patch
+
+    def develop(self) -> None:
+        """Cut the patch and the thumbnail, and let the frame go."""
+        _ = self.patch
+        self._thumbnail_jpeg = self._darkroom.colourist.thumbnail(self._shot.placed, self._shot.levels, self._crown)
+        del self._shot
+
+    def evidence(self, tree_id: int, wavelengths_nm: Floats, *, suspect: bool) -> Evidence:
+        spectrum = self.worst_spectrum if suspect else self.spectrum
+        return Evidence(tree_id, wavelengths_nm, spectrum, self.patch, self.pixel_m, self._thumbnail_jpeg)
 
 
-def take_look(sighting: Sighting, calibration: Calibration, colourist: Colourist, size_px: tuple[int, int]) -> Look:
-    placed, crown = sighting.placed, sighting.crown
-    cube, spot, (lines, samples) = placed.view.frame.cube, complex(placed.crowns.spots[crown]), sighting.levels.shape
-    line, sample = (lines - 1) / 2 - spot.real * samples, (samples - 1) / 2 + spot.imag * samples
-    gain = 1 / sighting.levels[round(line), round(sample)]
-    top, left = round(line - (size_px[0] - 1) / 2), round(sample - (size_px[1] - 1) / 2)
-    inside = calibration.window(cube, slice(max(top, 0), top + size_px[0]), slice(max(left, 0), left + size_px[1]))
-    patch = np.full((*size_px, len(cube.values)), np.nan, np.float16)
-    patch[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside * gain
-    core = np.flatnonzero(placed.crowns.cores == crown)
-    spectra = calibration.spectra(cube, core[np.argsort(-sighting.scores.ravel()[core])]) * gain
-    worst = spectra[: max(1, round(WORST_SHARE * len(core)))]
-    thumbnail = colourist.thumbnail(placed, sighting.levels, spot, float(placed.crowns.radius_px[crown]))
-    return Look(patch, _mean(spectra), _mean(worst), placed.pixel_m, thumbnail)
+@compiled
+def _worst_first(cores: Ints, crown: int, scores: Floats) -> Ints:
+    """The flat indices of a crown's core."""
+    core = np.flatnonzero(cores == crown)
+    return core[np.argsort(-scores.ravel()[core])]
 
 
-def _mean(spectra: Floats) -> Floats:
-    """Band by band over the pixels that are not masked; NaN for a band in which all are."""
-    known = np.isfinite(spectra)
-    with np.errstate(invalid="ignore"):
-        return spectra.sum(axis=0, where=known) / known.sum(axis=0, dtype=np.float32)  # type: ignore[no-any-return]
+@compiled
+def _means(spectra: Floats, gain: float) -> tuple[Floats, Floats]:
+    """Of all the (pixels, bands) and of the first few, leaving out what is masked; NaN for a band in which all is."""
+    pixels, bands = spectra.shape
+    means, worst = np.full((2, bands), np.nan, np.float32), max(1, round(WORST_SHARE * pixels))
+    for band in range(bands):
+        total, count = 0.0, 0
+        for pixel in range(pixels):
+            if not math.isnan(spectra[pixel, band]):
+                total, count = total + spectra[pixel, band], count + 1
+                means[0, band] = gain * total / count
+            if pixel < worst:
+                means[1, band] = means[0, band]
+    return means[0], means[1]

@@ -10,7 +10,7 @@ from edge.records.survey import Corner
 UNSEEN_SHARE = 0.15
 """Of the block's shorter side: how many places beyond its edge may go unseen before it might go on there."""
 
-PLANTED_SPACINGS = 0.22
+PLANTED_SPACINGS = 0.28
 """How near to a planting place a doubtful crown must stand."""
 
 CROWDED_SPACINGS = 0.6
@@ -28,7 +28,7 @@ class Numbers:
         self._known: dict[int, Number | None] = dict.fromkeys(ids.tolist())
         self._known.update(zip(ids[in_row].tolist(), map(tuple, self._numbers.tolist()), strict=True))
         self.taken = set(self._known.values())
-        self._vacant = {gap[:2] for gap in self.layout.gaps}
+        self._vacant = {gap[:2]: complex(gap.north_m, gap.east_m) for gap in self.layout.gaps}
         self._longest = int(self._numbers[:, 1].max(initial=0))
 
     def of(self, mark: int, place: complex) -> Number | None:
@@ -45,7 +45,9 @@ class Numbers:
             (row, tree), miss = self._nearest_place(place)
             beside = {(row, tree + step) for step in (-2, -1, 1, 2)} & self.taken
             within = 0 < tree <= self._longest or len({other > tree for _, other in beside}) == 2
-            planted = (row, tree) in self._vacant or (growing and beside and within)
+            if planted := (row, tree) in self._vacant:
+                miss = (place - self._vacant[row, tree]) / self.layout.along_m
+            planted |= growing and bool(beside) and within
             if planted and abs(miss) < PLANTED_SPACINGS and (row, tree) not in self.taken:
                 self._known[mark] = row, tree
                 self.taken.add((row, tree))

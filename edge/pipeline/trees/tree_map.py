@@ -1,7 +1,7 @@
 """The map as the crew sees it: a verdict and a number for each tree, announced as soon as it can be stood by."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from edge.pipeline.placing.findings import SIGMAS_95, map_doubt_m
 from edge.pipeline.placing.mapper import Mapper
 from edge.pipeline.trees.census import AFFECTED, CHANCES, PLAIN, POSSIBLE, RADIUS_M, SCORE, VIEWS
 from edge.pipeline.trees.judges import Judge, PatchJudge
-from edge.pipeline.trees.ledger import Ledger
+from edge.pipeline.trees.ledger import Ledger, has_moved
 from edge.pipeline.trees.looks import Look
 from edge.pipeline.trees.numbering import Numbers
 from edge.pipeline.trees.observer import Observer
@@ -22,10 +22,10 @@ from edge.records.survey import Corner, Evidence, Numbering, Tree, Update
 ENOUGH_TREES = 6
 """Fewer crowns than this do not show what a tree looks like here, so none is announced before the end."""
 
-REVIEW_GROWTH = 1.08
+REVIEW_GROWTH = 1.25
 """The whole map is reviewed each time it has grown by this much, which keeps the mean cost a frame bounded."""
 
-BACKLOG_A_FRAME = 24
+BACKLOG_A_FRAME = 16
 """Healthy trees that a review has moved or renumbered are announced this many at a time."""
 
 
@@ -44,6 +44,8 @@ class TreeMap:
         self._doubt_m, self._reviewed, self._finished = 0.0, 0, False
         self._backlog: list[int] = []
         self._shown: dict[int, tuple[Look, bool]] = {}
+        """By tree id: the look that the crew has, and whether as a suspect's."""
+        self._unshown: list[int] = []
 
     def merge(self, merged: Iterable[tuple[int, int]]) -> list[Update]:
         return [tree for kept, lost in merged for tree in self._ledger.merge(kept, lost)]
@@ -91,7 +93,11 @@ class TreeMap:
         return Coverage(self._mapper.adjustment.keyframes, self._mapper.span, self._aspect)
 
     def evidence(self) -> list[Evidence]:
-        return [self._evidence(mark, tree) for mark, tree in self._ledger.trees.items() if mark in self._observer.looks]
+        return self._evidence(self._ledger.trees)
+
+    def fresh_evidence(self) -> list[Evidence]:
+        marks, self._unshown = self._unshown, []
+        return self._evidence(dict.fromkeys(marks))
 
     def _announce(self, due: list[int]) -> list[Update]:
         ids = np.array([mark for mark in dict.fromkeys(due) if mark in self._observer.looks], int)
@@ -131,24 +137,30 @@ class TreeMap:
         if status is None:
             return []
         row, number = numbers if numbers and min(numbers) > 0 else (None, None)
+        tree_id = self._ledger.id_of(mark)
+        if self._shown.get(tree_id) != (look, status == "suspect"):
+            self._shown[tree_id] = look, status == "suspect"
+            self._unshown.append(mark)
+        same = told and (told.status, told.row, told.tree, told.numbering) == (status, row, number, self._numbering)
+        if told and same and not self._finished and not has_moved(told, lat, lon):
+            return []
         tree = Tree(
-            id=self._ledger.id_of(mark), lat=round(lat, 8), lon=round(lon, 8), error_m=round(error_m, 2),
+            id=tree_id, lat=round(lat, 8), lon=round(lon, 8), error_m=round(error_m, 2),
             row=row, tree=number, numbering=self._numbering, status=status, reason=reason,
             probability=None if probability is None else round(probability, 3),
             affected_fraction=None if isinstance(self._judge, PatchJudge) else round(means[AFFECTED], 2),
             class_name=self._judge.healthy if status == "healthy" else opinion.class_name,
             crown_m2=round(math.pi * means[RADIUS_M] ** 2, 2), views=int(means[VIEWS]),
         )  # fmt: skip
-        updates: list[Update] = [tree] if self._ledger.enter(mark, tree, exact=self._finished) else []
-        shown = self._shown.get(tree.id)
-        if not (shown and shown[0] is look and shown[1] == (status == "suspect")):
-            self._shown[tree.id] = look, status == "suspect"
-            updates.append(self._evidence(mark, tree))
-        return updates
+        return [*self._ledger.enter(mark, tree)]
 
-    def _evidence(self, mark: int, tree: Tree) -> Evidence:
-        look, clear = self._observer.looks[mark][0], self._observer.light.clear
-        return look.evidence(tree.id, self._wavelengths_nm, clear, suspect=tree.status == "suspect")
+    def _evidence(self, keys: Iterable[Hashable]) -> list[Evidence]:
+        looks, trees = self._observer.looks, self._ledger.trees
+        return [
+            looks[key][0].evidence(trees[key].id, self._wavelengths_nm, suspect=trees[key].status == "suspect")
+            for key in keys
+            if isinstance(key, int) and key in looks and key in trees
+        ]
 
     def _announce_gaps(self) -> list[Update]:
         """Vacant places in rows that frames have shown; and earlier trees, withdrawn, where frames have shown none."""
@@ -172,7 +184,7 @@ class TreeMap:
                 id=ledger.id_of(gap[:2]), lat=round(lat, 8), lon=round(lon, 8), status="missing", row=gap.row,
                 tree=gap.tree, numbering=self._numbering, error_m=round(SIGMAS_95 * self._doubt_m, 2),
             )  # fmt: skip
-            updates += [tree] * ledger.enter(gap[:2], tree, exact=True)
+            updates += ledger.enter(gap[:2], tree)
         if earlier := ledger.unclaimed:
             east_m, north_m = self._grid.to_metres(*np.array([(tree.lat, tree.lon) for tree in earlier]).T)
             seen = coverage.views(north_m + 1j * east_m) >= 3
