@@ -8,7 +8,9 @@ import numpy as np
 
 from edge.arrays import Array, Floats, Ints, Mask
 from edge.compiled import compiled
+from edge.formats.model_layers import Brightness
 from edge.pipeline.counts import MASKED, add_band, band_run, reflectance_at
+from edge.pipeline.scoring.curve import NODES, UNLIT, UNSCORED
 from edge.pipeline.scoring.steps import ONE, run, sigmoid
 
 MIN_NDVI = np.float32(0.4)
@@ -19,6 +21,8 @@ MIN_NEAR_INFRARED = np.float32(0.08)
 
 _LARGEST = np.float32(1e6)
 """No reflectance is this large. Unlike a test for NaN, a comparison with it also catches infinity."""
+
+_HALF_SPAN, _LEAST_SUM = np.float32((NODES - 1) / 2), np.float32(2 * Brightness().floor)
 
 
 @compiled
@@ -63,6 +67,31 @@ def score_logistic(
             probability = sigmoid((weight_x * x + weight_y * y) / divisor + bias)
             wanted = (wheres[i] if where.size else canopy_here) & (abs(x) + abs(y) < _LARGEST * lit)
             block[i] = probability if wanted else MASKED
+    return scores
+
+
+@compiled
+def score_curve(
+    counts: Array, dark: Array, gain: Floats, saturation: float,
+    canopy: Ints, bands: Ints, curve: Floats, light: Floats, where: Mask,
+) -> Floats:  # fmt: skip
+    """A model that `curve.trace` has traced. Finding the entries vectorises, so reading them is a loop of its own."""
+    scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
+    entries = np.empty(min(scores.size, dark.shape[1]), np.uint16)
+    for start in range(0, scores.size, dark.shape[1]):
+        reds, infrareds = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
+        xs, ys = band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
+        block, lights, wheres = scores[start : start + dark.shape[1]], light[start:], where[start:]
+        for i in range(block.size):
+            lit = lights[i] if light.size else ONE
+            canopy_here = _is_canopy(reflectance_at(reds, i, limit), reflectance_at(infrareds, i, limit), lit)
+            x, y = reflectance_at(xs, i, limit), reflectance_at(ys, i, limit)
+            node = (x - y) / (x + y + abs(x - y)) * _HALF_SPAN + (_HALF_SPAN + np.float32(0.5))
+            entry = node if x + y > _LEAST_SUM * lit else np.float32(UNLIT)
+            wanted = (wheres[i] if where.size else canopy_here) & (abs(x) + abs(y) < _LARGEST * lit)
+            entries[i] = np.int32(entry if wanted else np.float32(UNSCORED))
+        for i in range(block.size):
+            block[i] = curve[entries[i]]
     return scores
 
 

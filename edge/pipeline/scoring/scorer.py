@@ -10,6 +10,7 @@ from edge.formats.model import Model
 from edge.pipeline.bands import match_bands
 from edge.pipeline.calibration import Calibration, Operands
 from edge.pipeline.scoring import kernel
+from edge.pipeline.scoring.curve import trace
 from edge.pipeline.scoring.program import build_program
 from edge.records.frame import Cube
 
@@ -33,7 +34,9 @@ class Scorer:
         self._model, self._calibration = model, calibration
         self._match(example)
         self._route: Callable[[Cube, Operands, Floats, Mask], Floats] = self._by_graph
-        if model.card.layers:
+        if (curve := trace(model)) is not None:
+            self._route, self._curve = self._by_curve, curve
+        elif model.card.layers:
             self._program = build_program(model.card)
             widest = max(len(self.bands), int(self._program.steps[:, 1].max()))
             self._block_size = int(np.clip(BLOCK_FEATURES // widest, 1, 4096))
@@ -63,6 +66,9 @@ class Scorer:
 
     def _by_logistic(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
         return kernel.score_logistic(*operands, self._canopy, self.bands, self._logistic, light, where)
+
+    def _by_curve(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
+        return kernel.score_curve(*operands, self._canopy, self.bands, self._curve, light, where)
 
     def _by_program(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
         steps, numbers, links = self._program.steps, self._program.numbers, self._program.links

@@ -10,6 +10,7 @@ from edge.formats.model import Model, ModelCard
 from edge.formats.model_layers import Brightness, Dense, Ratios, Rbf, Trees
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.scoring import canopy_mask, make_scorer, steps
+from edge.pipeline.scoring.curve import trace
 from edge.pipeline.scoring.program import build_program
 from edge.records.frame import Cube
 from tests.edge.made_models import CAMERA_NM, TWO_BAND_LR, make_model, orchard, photograph
@@ -25,6 +26,12 @@ def dense(outputs, inputs, activation="none", spread=1.0):
 def radial(inputs, classes, gamma=0.5):
     scaling = Dense(np.eye(inputs) * 4, np.full(inputs, -2.0))
     return scaling, Rbf(RANDOM.normal(size=(80, inputs)), gamma), dense(classes, 80)
+
+
+def on_shape():
+    """Shapes lie on a line, which standardising takes far from the shape of a black pixel."""
+    along = RANDOM.normal(size=(40, 1))
+    return Dense(np.eye(2) * 6, np.array([-3.0, -9.0])), Rbf(along * [1, -1], 0.5)
 
 
 KINDS = {
@@ -43,6 +50,9 @@ KINDS = {
     "radial, three classes": radial(6, 3),
     "table": radial(2, 2),
     "table, three classes": radial(2, 3),
+    "table of one curve": (Brightness(), *on_shape(), dense(2, 40)),
+    "table of one curve, three classes": (Brightness(), *on_shape(), dense(3, 40)),
+    "table, too steep for a curve": (Brightness(), *on_shape(), dense(2, 40, spread=200)),
     "too wide for a table": (Rbf(np.vstack([RANDOM.random((300, 2)), [150, 150]]), 20), dense(2, 301, spread=0.3)),
 }
 
@@ -60,7 +70,7 @@ def scene():
     return raw, Calibration.from_references(dark, white, 0.99)
 
 
-@pytest.fixture(params=["logistic", "logistic on shape", "brightness", "table", "graph"])
+@pytest.fixture(params=["logistic", "logistic on shape", "brightness", "table", "table of one curve", "graph"])
 def model(request):
     """One model for each way through the scorer."""
     return make_model(with_kernel=False) if request.param == "graph" else model_of(request.param)
@@ -73,10 +83,19 @@ def test_the_kernel_equals_the_graph_over_the_whole_range_of_reflectance(kind):
     scorer = make_scorer(model, calibration, raw)
     expected = model.run(calibration.spectra(raw, np.arange(70 * 67), scorer.bands))[:, 1:].sum(axis=1)
     tabulated = steps.TABLE in build_program(model.card).steps[:, 0]
-    assert tabulated == kind.startswith("table")
+    assert tabulated == kind.startswith("table") or "steep" in kind
+    assert (trace(model) is not None) == ("one curve" in kind)
     assert np.ptp(expected) > 0.001
     scores = scorer.score(raw, where=np.ones((70, 67), bool))
     np.testing.assert_allclose(scores.ravel(), expected, rtol=0, atol=0.005 if tabulated else 1e-4)
+
+
+def test_a_curve_answers_as_the_graph_does_for_black_and_negative_pixels():
+    model, levels = model_of("table of one curve"), np.array([-0.02, -1e-3, 0, 1e-3, 0.02, 0.5, 1e5], np.float32)
+    pixels = np.array(np.meshgrid(levels, levels)).reshape(2, -1)
+    cube = Cube(pixels[[0, 0, 1, 1], None], np.array([670.0, 698, 762, 802]), 1.0)
+    scores = make_scorer(model, Calibration.of_reflectance(), cube).score(cube, where=np.ones((1, 49), bool))
+    np.testing.assert_allclose(scores[0], model.run(pixels.T)[:, 1], rtol=0, atol=0.005)
 
 
 def test_trees_add_up_their_leaves(scene):
