@@ -5,7 +5,6 @@ from imblearn.pipeline import Pipeline
 
 from trainer.camera import CAMERA_NM
 from trainer.labels import listed
-from trainer.options import Options
 from trainer.samples import Samples
 from trainer.search.candidate import Candidate
 from trainer.search.problem import Problem
@@ -28,8 +27,8 @@ def method_notes(problem: Problem, winner: Candidate, pipeline: Pipeline) -> lis
     return notes
 
 
-def cautions(problem: Problem, scores: Scores, samples: Samples, options: Options) -> tuple[str, ...]:
-    """Reasons to trust the model or its figures less."""
+def cautions(problem: Problem, scores: Scores, samples: Samples, recall: float | None) -> tuple[str, ...]:
+    """Reasons to trust the model or its figures less. `recall` is what the threshold could be set for."""
     found, classes = [], problem.roles.classes
     if samples.groups is None:
         found.append(
@@ -43,7 +42,7 @@ def cautions(problem: Problem, scores: Scores, samples: Samples, options: Option
     trees = np.bincount(problem.tree_truth)
     if scarce := [f"{name} ({count})" for name, count in zip(classes, trees, strict=True) if count < FEW_TREES]:
         found.append(f"There are few trees of {listed(scarce)}, so the figures and the threshold are rough.")
-    if scores.alerts and options.recall is None and scores.alerts.figures["recall"].high < USUAL_RECALL:
+    if scores.alerts and recall is None:
         found.append(
             f"A recall of {USUAL_RECALL} would flag more than {MOST_FALSE_ALERTS:.0%} of healthy trees, so the"
             f" threshold stops short of it. Pass --recall {USUAL_RECALL} to accept that many."

@@ -1,7 +1,6 @@
 """What `train` says of the model that it made."""
 
 from trainer.labels import listed
-from trainer.search.threshold import USUAL_RECALL
 from trainer.train import Trained
 
 
@@ -12,10 +11,11 @@ def outcome(trained: Trained) -> list[str]:
     lines = [f"Model: {trained.winner}{reading}."]
     if scores.alerts:
         (quiet, false), (missed, found) = scores.alerts.confusion
+        aim = f", set for a recall of {trained.recall:g}" if trained.recall else ""
         lines.append(
             f"On {noun} that it never saw, it flagged {found} of the {found + missed} labelled"
             f" {listed(card.alert_classes)}, and {false} of the other {quiet + false}. The threshold is"
-            f" {card.threshold:.2f}, aimed at a recall of {trained.contest.recall or USUAL_RECALL:g}."
+            f" {card.threshold:.2f}{aim}."
         )
     accuracy = f"Balanced accuracy, held out: {scores.by_spectrum.figures['balanced_accuracy']} by spectrum"
     if scores.by_tree:

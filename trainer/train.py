@@ -46,6 +46,8 @@ class Trained:
     """The scikit-learn pipeline that the model was exported from; it takes `problem.spectra`."""
     winner: Candidate
     scores: Scores
+    recall: float | None
+    """What the threshold was set for; None if false alerts held it back, or the model raises no alerts."""
     cautions: tuple[str, ...]
     samples: Samples
     """As they were learnt from, in the order of the table."""
@@ -74,13 +76,23 @@ def train_model(
         pipeline = winner.fit(problem.spectra, problem.truth, problem.wavelengths_nm, options.seed)
     nested = contest.nested(contest.families)
     scores = score(problem, nested)
-    doubts = cautions(problem, scores, samples, options)
+    threshold, recall = contest.threshold(chosen)
+    doubts = cautions(problem, scores, samples, recall)
     notes = (*method_notes(problem, winner, pipeline), *doubts)
-    model = export(
-        problem, winner, pipeline, threshold=contest.threshold(chosen), validation=scores.figures(), notes=notes
-    )
+    model = export(problem, winner, pipeline, threshold=threshold, validation=scores.figures(), notes=notes)
     return Trained(
-        model, pipeline, winner, scores, doubts, samples, problem, plan.candidates, contest, nested, options.seed
+        model,
+        pipeline,
+        winner,
+        scores,
+        recall,
+        doubts,
+        samples,
+        problem,
+        plan.candidates,
+        contest,
+        nested,
+        options.seed,
     )
 
 

@@ -68,13 +68,13 @@ def test_pine_wilt_is_reported_as_ungrouped(shared, options):
 
 def test_with_labels_shuffled_by_group_every_model_is_at_chance(citrus):
     _, first_rows, group = np.unique(citrus.groups, return_index=True, return_inverse=True)
-    figures = {}
-    for seed in range(4):
-        labels = np.random.default_rng(seed).permutation(citrus.labels[first_rows])[group]
+    figures, random = {}, np.random.default_rng(100)  # Not a seed that deals the folds, or the two would be linked.
+    for seed in range(12):
+        labels = random.permutation(citrus.labels[first_rows])[group]
         trained = train_model(replace(citrus, labels=labels), Options(seed=seed))
         found = {str(entry.candidate): entry.by_spectrum for entry in compare(trained)}
         for name, assessment in (found | {"default": trained.scores.by_spectrum}).items():
             figures.setdefault(name, []).append(assessment.figures["balanced_accuracy"].value)
     print(*(f"\nshuffled, {name}: {np.mean(values):.3f}" for name, values in figures.items()))
-    # Four shuffles of 60 groups leave a standard error of about 0.03. A split by pixel gives over 0.7.
-    assert all(abs(np.mean(values) - 0.5) < 0.09 for values in figures.values())
+    # One shuffle of 60 groups scatters by 0.08, so the bound is three standard errors of twelve.
+    assert all(abs(np.mean(values) - 0.5) < 0.07 for values in figures.values())

@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Floats, Ints, Mask
 from trainer.search.candidate import Candidate
 from trainer.search.problem import Problem
-from trainer.search.threshold import choose_threshold
+from trainer.search.threshold import USUAL_RECALL, choose_threshold
 
 STANDARD_ERRORS = 2.0
 """A model is worse only if it trails by this many. The best of fifty is partly luck, so one would be too few."""
@@ -36,7 +36,7 @@ class Contest:
     """The trials of some candidates, which are listed from the simplest."""
 
     def __init__(self, problem: Problem, candidates: Sequence[Candidate], trials: Floats, recall: float | None) -> None:
-        self._problem, self._trials, self.recall = problem, trials, recall
+        self._problem, self._trials, self._recall = problem, trials, recall
         self._tree_truth, self._tree_folds = problem.tree_truth, problem.folds[problem.first_rows]
         self._handicaps = np.array([0 if entry.preparation.shape_only else BRIGHTNESS_HANDICAP for entry in candidates])
         one_hot = np.eye(len(problem.roles.classes))[problem.truth]
@@ -55,10 +55,13 @@ class Contest:
         trees = np.arange(len(self._tree_folds))
         return self._choose(families, self._losses[:, self._tree_folds, trees], self._tree_truth)
 
-    def threshold(self, candidate: int) -> float:
-        folds = self._problem.folds
+    def threshold(self, candidate: int) -> tuple[float, float | None]:
+        """The choice by every fold, and the recall that it was set for: None if it had to give way, or is unused."""
+        folds, sick = self._problem.folds, self._problem.sick_trees
         scores = self._problem.tree_alert_scores(self._trials[candidate, folds, np.arange(len(folds))])
-        return self._threshold(scores, self._tree_truth)
+        threshold, wanted = self._threshold(scores, self._tree_truth), self._recall or USUAL_RECALL
+        met = sick.any() and np.mean(scores[sick] >= threshold) >= wanted - 1e-9
+        return threshold, wanted if met else None
 
     def nested(self, families: Sequence[list[int]]) -> Nested:
         """Repeat the choice and the threshold without each fold in turn, and apply them to that fold."""
@@ -77,7 +80,7 @@ class Contest:
 
     def _threshold(self, scores: Floats, truth: Ints) -> float:
         sick = self._problem.roles.alerts[truth]
-        return choose_threshold(scores, sick, self.recall) if sick.any() else 0.5
+        return choose_threshold(scores, sick, self._recall) if sick.any() else 0.5
 
     def _choose(self, families: Sequence[list[int]], losses: Floats, truth: Ints) -> int:
         """`losses` is (candidates, trees). Classes count equally, and so do the trees of a class."""

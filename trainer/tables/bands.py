@@ -9,12 +9,13 @@ from edge.arrays import Floats
 from edge.errors import InputError
 from edge.formats.cells import plain
 from edge.formats.tables import Table
+from trainer.labels import listed
 
 HEADING = re.compile(
     r"(?:[xrbwλ]|band|wl|wvl|wave(?:length)?|lambda|nm|r(?:ho|fl|ef|efl|eflectance)|波段|波长)?[ _.(]*"
-    r"(\d+(?:[.,_]\d+)?)[ _.(\[]*(?:nm|[uμ]m|microns?|纳米)?[ .)\]]*(?:\(?%\)?)?"
+    r"(\d+(?:[.,_]\d+)?(?:e[-+]?\d\d?)?)[ _.(\[]*(?:nm|[uμ]m|microns?|纳米)?[ .)\]]*(?:\(?%\)?)?"
 )
-"""698, 698.0 nm, X698, R_698, 0,698 µm. The prefixes are listed so that NDVI705 is not taken for a band."""
+"""698, 698.0 nm, X698, R_698, 0,698 µm, 6.98e+02. The prefixes are listed so that NDVI705 is not taken for a band."""
 
 OPTICAL_NM = (300, 2600)
 
@@ -65,7 +66,10 @@ def read_bands(table: Table, scale: float | None) -> Bands:
     values /= scale
     span = f"{wavelengths_nm[0]:g} to {wavelengths_nm[-1]:g} nm"
     read_as = SCALES.get(scale, f"reflectance × {scale:g}")
-    return Bands(values, wavelengths_nm, f"{len(table)} rows of {len(columns)} bands, {span}, read as {read_as}.")
+    note = f"{len(table)} rows of {len(columns)} bands, {span}, read as {read_as}."
+    if strays := [repr(table.header[each]) for each in range(min(columns), max(columns)) if each not in columns]:
+        note += f" Among them, these headings are no wavelength: {listed(strays)}."
+    return Bands(values, wavelengths_nm, note)
 
 
 def bright_level(values: Floats) -> Floats:

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from edge.errors import InputError
+from edge.pipeline.pooling import pooled
 from tests.trainer.made_spectra import orchard
 from trainer.camera import CAMERA_NM
 from trainer.options import Options
 from trainer.search.choice import Contest
 from trainer.search.plan import plan_search
 from trainer.search.trials import run_trials
+from trainer.summary import outcome
 from trainer.train import fitting, train_model
 
 TWO_BANDS = Options(kind="lr", bands="698,762")
@@ -63,6 +65,27 @@ def test_a_folds_own_labels_take_no_part_in_its_answers():
     assert (again.probabilities[own] == trained.nested.probabilities[own]).all()
     assert (again.tree_alerts[trees] == trained.nested.tree_alerts[trees]).all()
     assert (again.probabilities[~own] != trained.nested.probabilities[~own]).any()
+
+
+def test_a_threshold_that_gives_way_to_false_alerts_says_so_and_a_stated_recall_holds():
+    samples = orchard(trees=30, pixels=2, spread_nm=10)
+    held_back, stated = train_model(samples, TWO_BANDS), train_model(samples, replace(TWO_BANDS, recall=0.95))
+    assert "stops short" in " ".join(held_back.cautions) and "set for" not in " ".join(outcome(held_back))
+    assert not stated.cautions and "set for a recall of 0.95" in " ".join(outcome(stated))
+    assert stated.model.card.threshold < held_back.model.card.threshold
+
+
+def test_trees_that_are_sick_in_one_sector_are_flagged_in_another_orchard():
+    def in_sectors(seed):
+        whole, sound = (orchard(("healthy", other), 20, 10, seed=seed) for other in ("sick", "healthy"))
+        sound_side = np.arange(400)[:, None] % 10 >= 4
+        return replace(whole, spectra=np.where(sound_side, sound.spectra, whole.spectra))
+
+    model, other = train_model(in_sectors(0), TWO_BANDS).model, in_sectors(1)
+    pixels = model.run(other.at(np.array(model.card.wavelengths_nm)).spectra) @ model.card.alerts
+    flagged = np.array([pooled(tree) >= model.card.threshold for tree in pixels.reshape(40, 10)])
+    assert model.card.validation["balanced_accuracy"] < 0.8
+    assert (flagged == (other.labels[::10] == "sick")).all()
 
 
 def test_only_bands_that_both_the_table_and_the_camera_have_are_used():

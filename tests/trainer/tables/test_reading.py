@@ -24,11 +24,19 @@ def scaled(form):
     return [header, *([*row[:2], *map(form, row[2:])] for row in rows)]
 
 
-@pytest.mark.parametrize("form", ["{:.1f} nm", "X{:g}", "R_{:g}", "{:g}nm", "Band {:g} (nm)", "{um:g}", "{um:g} µm"])
+@pytest.mark.parametrize(
+    "form", ["{:.1f} nm", "X{:g}", "R_{:g}", "{:g}nm", "Band {:g} (nm)", "{um:g}", "{um:g} µm", "{:.2E}"]
+)
 def test_headings_in_any_usual_form(tmp_path, form):
     rows = cells(MADE)
     rows[0][2:] = [form.format(nm, um=nm / 1000) for nm in MADE.wavelengths_nm]
     assert_as_made(save(tmp_path / "t.csv", rows))
+
+
+def test_a_mistyped_heading_among_the_bands_is_named(tmp_path):
+    rows = cells(MADE)
+    rows[0][5] = "5l0"
+    assert "no wavelength: '5l0'" in read_samples(save(tmp_path / "t.csv", rows)).notes[0]
 
 
 @pytest.mark.parametrize("form", [lambda r: r * 100, lambda r: f"{r:.2%}", lambda r: round(r * 10000)])
