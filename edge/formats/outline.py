@@ -1,6 +1,7 @@
 """A block's outline, from GeoJSON, KML or KMZ, a table of corners, or a QGroundControl plan."""
 
 import json
+import lzma
 import re
 import zipfile
 import zlib
@@ -50,8 +51,8 @@ def read_outline(path: Path) -> Floats:
 
 
 def _rings(path: Path) -> list[Ring]:
-    content = _unzipped(path) if zipfile.is_zipfile(path) else path.read_bytes()
-    start = content.decode("utf-8-sig").lstrip()
+    content = path.read_bytes()
+    start = (_unzipped(path) if content.startswith(b"PK\3\4") else content).decode("utf-8-sig").lstrip()
     if start.startswith("<"):
         return _kml_rings(ElementTree.fromstring(start))
     if not start.startswith("{") and path.suffix.lower() not in (".json", ".geojson", ".plan"):
@@ -70,7 +71,7 @@ def _unzipped(path: Path) -> bytes:
                 if member.filename.lower().endswith(".kml") and member.file_size <= MAX_BYTES:
                     with archive.open(member) as file:
                         return file.read(MAX_BYTES)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError) as error:
         raise InputError(path, f"it cannot be unpacked ({error})", "save it again, as KML") from error
     raise InputError(path, f"it is an archive with no KML of up to {MAX_BYTES >> 20} MB in it", GIVE_AN_OUTLINE)
 

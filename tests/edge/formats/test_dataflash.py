@@ -2,6 +2,7 @@ import math
 import struct
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from pymavlink.DFReader import FORMAT_TO_STRUCT, DFReader_binary
@@ -93,7 +94,7 @@ def test_the_real_log_gives_what_pymavlinks_own_reader_does(shared):
     with DFReader_binary(str(path)) as log:
         records = list(iter(lambda: log.recv_match(type=["GPS", "ATT"]), None))
     fixes = [record for record in records if record.get_type() == "GPS" and record.Status >= 2]
-    samples = read_log(path)
+    samples, fixes_ms = read_log(path), np.array([fix.T for fix in fixes])
     for position, fix in zip(of_kind(samples, Position), fixes, strict=True):
         assert (position.lat, position.lon, position.height_m) == pytest.approx(
             (fix.Lat, fix.Lng, fix.RelAlt), abs=1e-8
@@ -101,4 +102,10 @@ def test_the_real_log_gives_what_pymavlinks_own_reader_does(shared):
         # pymavlink keeps the clock of the first fix, which in this log is 1.3 s stale.
         assert position.time_s - fixes[0]._timestamp == pytest.approx((fix.TimeMS - fixes[0].TimeMS) / 1e3, abs=1e-3)
     yaws = [round(math.degrees(attitude.yaw_rad), 2) for attitude in of_kind(samples, Attitude)]
-    assert yaws == [round(record.Yaw, 2) for record in records if record.get_type() == "ATT"][-len(yaws) :]
+    timed = [  # An attitude has no UTC before the first fix, nor after a long pause until the next.
+        record.Yaw
+        for record in records
+        if record.get_type() == "ATT" and (abs(record.TimeMS - fixes_ms - 5000) <= 5000).any()
+    ]
+    assert yaws == pytest.approx(timed)
+    assert len(yaws) == len(records) - len(fixes) - 2

@@ -88,6 +88,8 @@ def test_every_form_gives_the_same_corners(saved, name):
         (plan() | {"geoFence": 7}, "not an outline"),
         (POLYGON_KML[:-9], "not an outline"),
         (zipped(POLYGON_KML)[:40] + bytes(9) + zipped(POLYGON_KML)[49:], "cannot be unpacked"),
+        (zipped(POLYGON_KML)[:50] + zipped(POLYGON_KML)[51:], "cannot be unpacked"),
+        (zipped(POLYGON_KML)[:-30], "cannot be unpacked"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
