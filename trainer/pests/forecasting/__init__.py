@@ -1,0 +1,1 @@
+"""The next period's outbreak, from the periods before it."""

@@ -1,0 +1,1 @@
+"""Telling the target pest from whatever else a trap holds."""
