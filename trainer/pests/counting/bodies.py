@@ -62,6 +62,11 @@ class Body:
         """Of the long axis, from the columns' direction towards the rows'."""
         return math.atan2(2 * self._moments["mu11"], self._moments["mu20"] - self._moments["mu02"]) / 2
 
+    @property
+    def roughness(self) -> float:
+        """The share of its area by which it differs from an ellipse."""
+        return self.misfit((1, math.inf)) / self.area
+
     def misfit(self, slenderness: tuple[float, float]) -> float:
         """The area that it does not share with the likest ellipse of its size and of a slenderness in this range."""
         stretch = math.sqrt(min(max(self.slenderness, slenderness[0]), slenderness[1]))

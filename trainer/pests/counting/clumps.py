@@ -35,11 +35,11 @@ class Build:
 
 def usual_build(trunks: list[Body]) -> Build:
     """From the more oval half of a catch, which lies alone. Specks have little say."""
-    areas = np.array([trunk.area for trunk in trunks])
-    sizeable = [trunk for trunk in trunks if trunk.area > np.median(areas) / 3 and trunk.area > areas.mean() / 3]
+    speck = sum(trunk.area for trunk in trunks) / max(len(trunks), 1) / 3
+    sizeable = [trunk for trunk in trunks if trunk.area > speck]
     if len(sizeable) < ENOUGH_TO_JUDGE:
         return Build()
-    roughness = np.array([trunk.misfit((1, np.inf)) / trunk.area for trunk in sizeable])
+    roughness = np.array([trunk.roughness for trunk in sizeable])
     usual = float(np.median(roughness))
     lone = [trunk.slenderness for trunk, rough in zip(sizeable, roughness, strict=True) if rough <= usual]
     plump, slender = np.quantile(lone, [0.25, 0.9])

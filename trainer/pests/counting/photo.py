@@ -21,6 +21,8 @@ MAX_PIXELS = 120_000_000  # Above a 108-megapixel phone.
 MIN_SIDE_PX = 100
 MAX_ELONGATION = 8
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic")
+"""HEIC is not read, and is listed so that such a photo in a folder is named, not passed over."""
 
 _DATE = re.compile(r"(?<!\d)(20\d\d)([-_:.]?)(\d\d)\2(\d\d)(?=\D|\d{6}(?!\d)|$)")
 
