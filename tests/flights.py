@@ -4,11 +4,31 @@ from dataclasses import replace
 
 import pytest
 
+from edge.pipeline.calibration import Calibration
+from edge.pipeline.survey import Survey
+from sim.camera import PANEL_REFLECTANCE
 from sim.folder import simulate
 from sim.scenario import EXACT, FIELD
+from trainer.options import Options
+from trainer.run import train_file
 
 SMALL_FIELD = replace(FIELD, rows=4, trees_per_row=10, log_lead_s=5.0)
 SMALL_EXACT = replace(EXACT, rows=3, trees_per_row=8, log_lead_s=5.0)
+
+
+def train_two_bands(flight, path, kind="lr"):
+    train_file(flight / "training.csv", path, Options(kind=kind, bands="698,762", group="tree"))
+    return path
+
+
+def survey_of(flight, model=None, *, samples=None, settings=None, earlier=()):
+    """A survey that has a simulated flight's references and telemetry, and none of its frames yet."""
+    calibration = Calibration.of_reflectance(None)
+    if not flight.scenario.export:
+        calibration = Calibration.from_references(flight.camera.dark, flight.camera.white, PANEL_REFLECTANCE, None)
+    survey = Survey(settings or flight.settings, calibration, model, earlier)
+    survey.observe(flight.samples() if samples is None else samples)
+    return survey
 
 
 @pytest.fixture(scope="session")
@@ -27,9 +47,6 @@ def exact_flight(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def small_model(small_flight, tmp_path_factory, grovewatch):
+def small_model(small_flight, tmp_path_factory):
     """The path of a two-band logistic regression, trained on another simulated orchard."""
-    path = tmp_path_factory.mktemp("small_model") / "lr.onnx"
-    table = small_flight / "training.csv"
-    grovewatch("train", table, "--out", path, "--model", "lr", "--bands", "698,762", "--group", "tree")
-    return path
+    return train_two_bands(small_flight, tmp_path_factory.mktemp("small_model") / "lr.onnx")

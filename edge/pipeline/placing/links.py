@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from edge.arrays import Array, Floats, Ints
 from edge.compiled import compiled
 from edge.pipeline.placing.network import Landmarks
-from edge.pipeline.placing.projection import to_image
+from edge.pipeline.placing.projection import in_camera
 
 Merger = tuple[int, int]
 """(kept, lost) landmarks that proved to be one."""
@@ -43,10 +43,11 @@ def in_view(
     points: Floats, is_crown: Array, position: Floats, r: Floats, span: float, aspect: float
 ) -> tuple[Ints, Array]:
     """The crown landmarks within a frame, and their spots."""
-    ids, spots, count = np.empty(len(points), np.int64), to_image(position, r, points), 0
+    ids, spots, count = np.empty(len(points), np.int64), np.empty(len(points), np.complex128), 0
     for i in range(len(points)):
-        if is_crown[i] and abs(spots[i].real) < span * aspect / 2 and abs(spots[i].imag) < span / 2:
-            ids[count], spots[count] = i, spots[i] / span
+        forward, right, along = in_camera(position, r, points[i])
+        if abs(forward) < along * span * aspect / 2 and abs(right) < along * span / 2 and is_crown[i]:
+            ids[count], spots[count] = i, complex(forward, right) / (along * span)
             count += 1
     return ids[:count], spots[:count]
 

@@ -22,7 +22,7 @@ PLATEAU_NM = (748.0, 900.0)
 """Where a leaf's reflectance is about that of the infrared plane."""
 
 ENOUGH_TREES = 12
-DEPARTURE_SIGMAS = 3.2
+DEPARTURE_SIGMAS = 3.0
 LEAST_DEPARTURE = 0.12
 """A tree is suspect when its red edge is this many deviations above the healthy majority's, and this much at least."""
 
@@ -89,15 +89,19 @@ class MajorityJudge:
         return [Opinion()] * len(looks)
 
     def learn(self, scores: Floats) -> None:
-        """The sick lie on one side only, so the healthy are found by clipping that side until nothing changes."""
+        """The sick lie on one side only, so the healthy are found by clipping that side again and again."""
         if len(scores) < ENOUGH_TREES:
             return
         ordered = np.sort(scores)
         healthy = ordered[: math.ceil(0.6 * len(ordered))]
-        for _ in range(20):
+        for _ in range(8):
             centre = float(healthy[len(healthy) // 2])
             spread = math.sqrt(float(np.mean((healthy[: len(healthy) // 2] - centre) ** 2)))
             healthy = ordered[: max(ordered.searchsorted(centre + 2.5 * spread), len(ordered) // 2)]
+        # Healthy leaves pale further than they darken, so the last steps take in the near part of the upper side.
+        for _ in range(2):
+            healthy = ordered[: ordered.searchsorted(centre + DEPARTURE_SIGMAS * spread, "right")]
+            centre, spread = float(healthy.mean()), float(healthy.std())
         # Few trees give a rough spread, so the bar starts higher.
         self._spread = max(spread, LEAST_DEPARTURE / DEPARTURE_SIGMAS) * (1 + 6 / len(ordered))
         self.affected_above = centre + DEPARTURE_SIGMAS * self._spread

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge.arrays import Array, Ints
+from edge.compiled import compiled
 from edge.pipeline.placing.coverage import Coverage
 from edge.pipeline.rows import OFF_LINE, Layout, number_trees
 from edge.records.survey import Corner
@@ -55,7 +56,10 @@ class Numbers:
 
     def crowds(self, place: complex) -> bool:
         """Whether a crown that has no number stands too near a numbered tree to be another."""
-        return bool(np.abs(self._places - place).min(initial=np.inf) < CROWDED_SPACINGS * abs(self.layout.along_m))
+        if not len(self._places):
+            return False
+        along = self.layout.along_m
+        return bool(abs((place - self._places[_nearest(self._places, place, along, 1.0)]) / along) < CROWDED_SPACINGS)
 
     def edges_seen(self, coverage: Coverage, least_views: int) -> bool:
         """Whether frames have shown every place where a further tree or row would stand."""
@@ -69,10 +73,20 @@ class Numbers:
     def _nearest_place(self, place: complex) -> tuple[Number, complex]:
         """The planting place's number, and how far along and off the row from it this lies, in tree spacings."""
         along, across = self.layout.along_m, self.layout.across_m
-        steps = (place - self._places) / along
         # Rows may be staggered, so a tree of the same row is a better guide than a nearer one of the next.
-        guide = int((np.abs(steps.real) + 5 * np.abs(steps.imag)).argmin())
-        rows = round((steps[guide] * along / across).real) if across else 0
-        step = complex(steps[guide] - rows * across / along)
+        guide = _nearest(self._places, place, along, 5.0)
+        away = place - complex(self._places[guide])
+        rows = round((away / across).real) if across else 0
+        step = (away - rows * across) / along
         row, tree = self._numbers[guide].tolist()
         return (row + rows, tree + round(step.real)), step - round(step.real)
+
+
+@compiled
+def _nearest(places: Array, to: complex, along: complex, aside_weight: float) -> int:
+    nearest, least, turn = 0, np.inf, 1 / along
+    for i in range(len(places)):
+        step = (places[i] - to) * turn
+        if (distance := step.real**2 + (aside_weight * step.imag) ** 2) < least:
+            nearest, least = i, distance
+    return nearest
