@@ -10,7 +10,8 @@ import { COVERED, paintAircraft, paintCoverage, paintTrack } from "./flight.js";
 import { paintRings, paintTrees } from "./trees.js";
 
 const TAP_PX = 24; // A gloved finger.
-const FIT = { padding: [36, 22], maxZoom: 21.5, animate: false };
+const FIT = { maxZoom: 21.5, animate: false };
+const FIT_MARGIN = 0.08; // Of the map, on each side: room for the rows' names.
 const COUNTING_ZOOM = 21; // Close enough to count trees from a gap.
 
 const map = L.map("map", { attributionControl: false, zoomSnap: 0, maxZoom: 24, center: [0, 0], zoom: 2 });
@@ -70,7 +71,8 @@ function fit(insist) {
     }
   }
   const bounds = [[south, west], [north, east]];
-  if (south <= north && (insist || !map.getBounds().pad(-0.04).contains(bounds))) map.fitBounds(bounds, FIT);
+  if (south > north || (!insist && map.getBounds().pad(-0.04).contains(bounds))) return;
+  map.fitBounds(bounds, { ...FIT, padding: map.getSize().multiplyBy(FIT_MARGIN) });
 }
 
 async function showMosaic() {

@@ -5,9 +5,10 @@ import sys
 
 from msgspec import structs
 
+from edge.formats.results import MOSAIC_NAME, read_results
 from edge.link.publisher import Publisher
 from edge.records.health import Health
-from tests.edge.link.flights import SUMMARY, tree
+from tests.edge.link.flights import SUMMARY, tree, wait_for
 
 PROPERTIES = "id row tree status probability affected_fraction crown_m2 views error_m class reason numbering"
 
@@ -36,6 +37,19 @@ def test_a_watch_that_joins_after_the_last_frame_gets_every_suspect_and_exits(pu
     assert all(line.keys() == {"type", "lat", "lon", *PROPERTIES.split()} for line in trees)
     assert [line["corner"] for line in lines if line["type"] == "summary"] == ["northeast"]
     assert lines[-1] == {"type": "end", "last": True}
+
+
+def test_a_lingering_replay_serves_its_whole_map(small_flight, small_model, address, grovewatch, tmp_path):
+    command = [sys.executable, "-m", "grovewatch", "replay", small_flight, "--model", small_model]
+    with subprocess.Popen([*command, "--out", tmp_path / "out", "--publish", address, "--linger", "600"]) as replay:
+        try:
+            wait_for((tmp_path / "out" / MOSAIC_NAME).exists, 300)
+            lines = map(json.loads, grovewatch("watch", address, "--json", timeout=60).stdout.splitlines())
+        finally:
+            replay.kill()
+    watched = {line["id"]: line["status"] for line in lines if "id" in line and line["status"] != "retracted"}
+    assert watched == {tree.id: tree.status for tree in read_results(tmp_path / "out").trees}
+    assert "suspect" in watched.values()
 
 
 def test_a_waiting_watch_gets_a_flight_that_is_over_in_an_instant(address, tmp_path):
