@@ -1,5 +1,7 @@
 """Numbers for the landmarks that are trees: all at once now and then, and from a neighbour in between."""
 
+import math
+
 import numpy as np
 
 from edge.arrays import Array, Ints
@@ -84,9 +86,10 @@ class Numbers:
 
 @compiled
 def _nearest(places: Array, to: complex, along: complex, aside_weight: float) -> int:
-    nearest, least, turn = 0, np.inf, 1 / along
+    nearest, least, turn = 0, math.inf, 1 / along
     for i in range(len(places)):
         step = (places[i] - to) * turn
-        if (distance := step.real**2 + (aside_weight * step.imag) ** 2) < least:
+        distance = step.real**2 + (aside_weight * step.imag) ** 2
+        if distance < least:
             nearest, least = i, distance
     return nearest
