@@ -1,18 +1,22 @@
 """Writing files so that a power cut or a second run loses nothing."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import InputError
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
-    """Leave either the old file or the whole new one. `durable` waits until it is on the disk."""
+def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    """Leave either the old file or the whole new one. `durable` waits until it is on the disk.
+
+    A large file is best given in pieces, so that it is never in memory whole.
+    """
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
