@@ -37,7 +37,7 @@ def read_dataflash(path: Path) -> tuple[list[Sample], dict[str, object]]:
         except KeyError as error:
             cause = f"its {name} records have no field {error}"
             raise InputError(path, cause, "give a log of ArduPilot 3.2 or later, or the flight's .tlog") from error
-    samples = [*(track.fused or track.received), *track.attitudes]
+    samples: list[Sample] = [*(track.fused or track.received), *track.attitudes]
     return sorted(samples, key=attrgetter("time_s")), {"positions_without_fix": track.without_fix}
 
 

@@ -44,10 +44,10 @@ def read_outline(path: Path) -> Floats:
     if not (on_earth := (np.abs(corners) <= (90, 180)).all(axis=1)).all():
         remedy = "give every corner in WGS 84 degrees, and check that latitude and longitude are not swapped"
         raise InputError(path, f"corner {on_earth.argmin() + 1} is blank, or is no latitude and longitude", remedy)
-    corners = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
-    if not 3 <= len(corners) <= MAX_CORNERS:
-        raise InputError(path, f"its outline has {len(corners)} corners", f"give from 3 to {MAX_CORNERS}")
-    return corners
+    distinct: Floats = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
+    if not 3 <= len(distinct) <= MAX_CORNERS:
+        raise InputError(path, f"its outline has {len(distinct)} corners", f"give from 3 to {MAX_CORNERS}")
+    return distinct
 
 
 def _rings(path: Path) -> list[Ring]:

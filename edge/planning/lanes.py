@@ -53,7 +53,8 @@ def back_and_forth(lanes: list[tuple[complex, complex]], home: complex) -> list[
 
 def _ways(corners: Array) -> Array:
     """Each edge's unit direction."""
-    return np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    ways: Array = np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    return ways
 
 
 def _reach(corners: Array, low: float, high: float) -> tuple[float, float]:

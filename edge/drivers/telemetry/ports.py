@@ -6,7 +6,8 @@ pymavlink's `mavlink_connection` is avoided: it runs some paths as programs, and
 import select
 import socket
 import termios
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import serial
 
@@ -18,20 +19,25 @@ CONNECT_S = 1.0
 READ_BYTES = 1 << 16
 
 
-class Port(Protocol):
+class Port(ABC):
+    @abstractmethod
     def read(self) -> bytes:
         """As soon as anything arrives, or empty after WAIT_S."""
 
-    def keep_sender(self) -> None:
+    def keep_sender(self) -> None:  # noqa: B027 (only UDP has several senders)
         """What was last read came from the aircraft, so writes go there."""
 
+    @abstractmethod
     def write(self, packet: bytes) -> None: ...
 
+    @abstractmethod
     def close(self) -> None: ...
 
 
 def open_port(address: Address) -> Port:
-    return {"serial": SerialPort, "tcp": TcpPort, "udpin": UdpPort, "udpout": UdpPort}[address.kind](address)
+    if address.kind == "serial":
+        return SerialPort(address)
+    return TcpPort(address) if address.kind == "tcp" else UdpPort(address)
 
 
 class SerialPort(Port):
