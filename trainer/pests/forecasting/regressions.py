@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
@@ -11,9 +10,11 @@ from sklearn.svm import SVR
 from edge.arrays import Floats
 from trainer.pests.forecasting.history import FEWEST_TO_LEARN
 
-REFIT_GROWTH = 0.03
+REFIT_GROWTH = 0.04
 """Models are fitted anew when the history has grown by this share, so a backtest costs a few dozen full fits."""
 MOST_PERIODS_FITTED = 1040  # Twenty years of weeks.
+HEADROOM = 1.5
+"""No forecast goes further above the record so far than this. A fit to a few periods can say anything."""
 OUTLYING = 4
 """Standardised predictors are clipped here: a polynomial runs wild beyond its data, and weather records have typos."""
 
@@ -30,37 +31,32 @@ class Kernel:
         return f"degree {self.degree}, gamma {self.gamma:g}, C {self.C:g}"
 
 
-KERNELS = [Kernel(*each) for each in product((1, 2, 4), (0.1, 1.0), (1.0,))] + [
-    Kernel(2, 1.0, 0.1),
-    Kernel(4, 1.0, 0.1),
-]
+KERNELS = (Kernel(1, 1, 0.3), Kernel(2, 1, 0.1), Kernel(2, 0.3, 1), Kernel(3, 0.3, 0.3), Kernel(4, 0.3, 0.1))
+"""The simplest first. Higher degrees are held more tightly."""
 
 
 def walk_forward(known: Floats, outcomes: Floats, advance: Callable[[int, int], None]) -> Floats:
-    """(1 + kernels, periods): linear regression's forecasts, then each kernel's. NaN while the past is too short."""
+    """(1 + kernels, periods): linear regression's forecasts, then each kernel's. NaN while the past is too short.
+
+    They learn the change in the outcome's square root from `known[:, 0]`, the last one. So where the past says
+    little, an SVR falls back on the last value, and not on a mean that one outbreak has inflated.
+    """
     forecasts = np.full((1 + len(KERNELS), len(outcomes)), np.nan)
+    last, record = known[:, 0], np.append(np.nan, np.fmax.accumulate(outcomes)[:-1])
+    changes = np.sqrt(outcomes) - last
     for start, end in _stretches(outcomes):
-        past = np.flatnonzero(~np.isnan(outcomes[:start]))[-MOST_PERIODS_FITTED:]
+        past = np.flatnonzero(~np.isnan(changes[:start]))[-MOST_PERIODS_FITTED:]
         seen, coming = _standardised(known[past], known[start:end])
-        roots = np.sqrt(outcomes[past])
-        middle, spread = roots.mean(), roots.std() or 1.0
+        spread = changes[past].std() or 1.0
         machines = [
             SVR(kernel="poly", degree=each.degree, gamma=each.gamma / known.shape[1], coef0=1, C=each.C)
             for each in KERNELS
         ]
         for row, model in enumerate([LinearRegression(), *machines]):
-            model.fit(seen, (roots - middle) / spread)
-            fitted, ahead = np.split(
-                np.maximum(middle + spread * model.predict(np.vstack([seen, coming])), 0), [len(seen)]
-            )
-            # A square's mean is more than its mean root squared, so the total is brought back to the past's.
-            forecasts[row, start:end] = ahead**2 * _lift(fitted, outcomes[past])
+            roots = last[start:end] + spread * model.fit(seen, changes[past] / spread).predict(coming)
+            forecasts[row, start:end] = np.maximum(roots, 0) ** 2
         advance(end, len(outcomes))
-    return forecasts
-
-
-def _lift(fitted: Floats, outcomes: Floats) -> float:
-    return float(np.clip(outcomes.sum() / max((fitted**2).sum(), 1e-12), 1, 2))
+    return np.minimum(forecasts, HEADROOM * record)
 
 
 def _stretches(outcomes: Floats) -> Iterator[tuple[int, int]]:
