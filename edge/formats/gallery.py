@@ -66,7 +66,7 @@ def read_gallery(path: Path) -> Gallery:
         codes, labels, origins, pictures = map(archive.read, ("codes", "labels", "origins", "pictures"))
     count = labels.size
     if not (
-        count
+        pictures.size
         and (codes.shape, codes.dtype) == ((count, -(-card.bits // 64)), np.uint64)
         and all((text.shape, text.dtype.kind) == ((count,), "U") for text in (labels, origins))
         and (pictures.shape[:1], pictures.shape[3:], pictures.dtype) == ((count,), (3,), np.uint8)

@@ -49,10 +49,6 @@ class Recipe:
     unlabelled: Tensor | None = None
     """Thinned patches to pretrain the hash network on."""
 
-    @property
-    def most_epochs(self) -> int:
-        return self.epochs * (1 if self.unlabelled is None else 2) + CLOSING_EPOCHS
-
 
 class Fit:
     """Run `epochs()` as far as there is time for; `best()` can be had at any point."""
@@ -60,7 +56,7 @@ class Fit:
     def __init__(self, examples: Examples, recipe: Recipe, seed: int) -> None:
         torch.manual_seed(seed)
         self._examples, self._recipe, self._truth = examples, recipe, torch.from_numpy(examples.truth)
-        self._watched = _held_back(examples, LEAST_GROUPS if recipe.epochs > Recipe.epochs else AMPLE_GROUPS, seed)
+        self._watched = _held_back(examples, recipe, seed)
         self._rate = RESNET18_RATE if recipe.network == "resnet18" else RATE
         self._network, self._loss = _build(examples, recipe)
         self._kept: nn.Module | None = None
@@ -144,6 +140,10 @@ def fit(examples: Examples, recipe: Recipe, seed: int, after_epoch: Callable[[],
     return trained
 
 
+def most_epochs(examples: Examples, recipe: Recipe) -> int:
+    return recipe.epochs * (1 if recipe.unlabelled is None else 2) + CLOSING_EPOCHS * _stops_early(examples, recipe)
+
+
 def _build(examples: Examples, recipe: Recipe) -> tuple[nn.Module, nn.Module]:
     """A network and its loss."""
     classes = len(examples.roles.classes)
@@ -154,10 +154,14 @@ def _build(examples: Examples, recipe: Recipe) -> tuple[nn.Module, nn.Module]:
     return network, LOSSES[recipe.loss](recipe.bits, classes)
 
 
-def _held_back(examples: Examples, least_groups: int, seed: int) -> Mask:
-    """(n,) a fifth of the groups, to stop by; none if a class has too few."""
+def _stops_early(examples: Examples, recipe: Recipe) -> bool:
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
-    classes = examples.roles.classes
-    if min(len(set(groups[examples.truth == index])) for index in range(len(classes))) < least_groups:
+    fewest = min(len(set(groups[examples.truth == index])) for index in range(len(examples.roles.classes)))
+    return fewest >= (LEAST_GROUPS if recipe.epochs > Recipe.epochs else AMPLE_GROUPS)
+
+
+def _held_back(examples: Examples, recipe: Recipe, seed: int) -> Mask:
+    """(n,) a fifth of the groups, to stop by."""
+    if not _stops_early(examples, recipe):
         return np.zeros(len(examples), bool)
-    return np.asarray(deal_folds(examples.truth, groups, classes, seed, examples.source) == 0)
+    return np.asarray(deal_folds(examples.truth, examples.groups, examples.roles.classes, seed, examples.source) == 0)

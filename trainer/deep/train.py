@@ -1,7 +1,6 @@
 """From a file of patches to a model and its report."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from edge.formats.files import write_atomically
 from edge.formats.patches import read_patches
 from edge.pipeline.bands import match_bands
 from trainer.deep.examples import Examples, prepare, thin
-from trainer.deep.fit import Fit, Recipe
+from trainer.deep.fit import Fit, Recipe, most_epochs
 from trainer.deep.hashing import BACKBONES
 from trainer.deep.losses import LOSSES
 from trainer.deep.report import Findings
@@ -61,7 +60,7 @@ def train_patches(
     folds = deal_folds(examples.truth, examples.groups, examples.roles.classes, seed, source)
     if unlabelled:
         recipe = replace(recipe, unlabelled=_read_unlabelled(unlabelled, examples))
-    done, total = itertools.count(1), recipe.most_epochs * (int(folds.max()) + 2)
+    done, total = itertools.count(1), most_epochs(examples, recipe) * (int(folds.max()) + 2)
 
     def after_epoch() -> None:
         progress(next(done), total)
@@ -113,8 +112,6 @@ def _check_choice(option: str, given: object, choices: Collection[object]) -> No
 def _read_examples(
     source: Path, healthy: str | None, ignore: Sequence[str], no_alerts: bool, pixel_m: float | None
 ) -> Examples:
-    if pixel_m is not None and not 0 < pixel_m < math.inf:
-        raise InputError("--pixel-m", f"it cannot be {pixel_m}", "give a pixel's width on the ground, in metres")
     patches = read_patches(source)
     assert patches.labels is not None
     roles = choose_roles(patches.labels, healthy, ignore, no_alerts, source)

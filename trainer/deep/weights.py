@@ -1,6 +1,5 @@
 """A user's pretrained weights, read without running anything that the file holds."""
 
-import pickle
 import warnings
 import zipfile
 from pathlib import Path
@@ -41,15 +40,9 @@ def _load(path: Path) -> object:
             return safetensors.torch.load_file(path)
         with warnings.catch_warnings(action="ignore"):  # It warns of a foreign pickle, then refuses it.
             return torch.load(path, map_location="cpu", weights_only=True)
-    except (
-        safetensors.SafetensorError,
-        pickle.UnpicklingError,
-        zipfile.BadZipFile,
-        RuntimeError,
-        EOFError,
-        LookupError,
-        ValueError,
-    ) as error:
+    except (InputError, OSError):
+        raise
+    except Exception as error:  # torch's reader lets out whatever a damaged file trips, with no narrower base.
         raise InputError(path, "it is damaged, or holds more than plain tensors and could run code", REMEDY) from error
 
 
