@@ -20,6 +20,7 @@ from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, UNKNOWNS, YAW,
 from edge.pipeline.placing.projection import Pose, rotation, span_of, to_ground
 from edge.pipeline.placing.references import Reference, References
 from edge.pipeline.placing.revisiting import Revisitor
+from edge.pipeline.placing.ties import Ties
 from edge.pipeline.placing.track import Reading, Track
 from edge.pipeline.trees.crowns import CrownFinder, Crowns
 from edge.pipeline.view import View
@@ -35,9 +36,8 @@ RETIMED_AT = (32, 48)
 
 SAME_CROWN_RADII, TWIN_RADII = 0.7, 1.1
 
-FEW_TIES = 6
-TIE_DOUBT_WIDTHS = 0.004
-"""With fewer crowns than this in common, the match itself ties two keyframes, at four points and this well."""
+FEW_CROWNS = 12
+"""With fewer than this in common, two keyframes get tie points too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +81,7 @@ class Mapper:
         self._finder = CrownFinder(settings.block.tree_spacing_m)
         self._references = References(self._frames, self.span)
         self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
+        self._ties = Ties(self._marks, self._references)
 
     def place(self, view: View) -> Placed | str:
         """The placed frame, or the reason for setting it aside."""
@@ -176,18 +177,18 @@ class Mapper:
         """Gives the landmarks that should be in view, and their spots."""
         frames, marks, keyframe = self._frames, self._marks, self._frames.count
         chain, window = frames.chain[keyframe - 1] if fix.followed else keyframe, 2
-        few_ties = np.count_nonzero(links.landmarks >= 0) < FEW_TIES
+        shared = np.count_nonzero(links.landmarks >= 0)
         revisit = self._revisitor.revisit(view, fix.pose, chain)
         frames.add(view.frame.time_s, fix.told, fix.reading, fix.deviation, chain)
-        if fix.followed and few_ties:
-            self._tie(keyframe - 1, fix.followed, view.aspect)
         if revisit:
+            shared = min(shared, self._references[revisit.keyframe].shared(revisit.similarity, view.aspect) + 4)
             links.claim(*self._references.crowns_from(revisit.keyframe, revisit.similarity))
             if frames.chain[revisit.keyframe] != chain:
-                self._tie(revisit.keyframe, revisit.similarity, view.aspect)
                 window = min(frames.count - frames.join(chain, frames.chain[revisit.keyframe]) + 2, WINDOWS[1][1])
             if links.merged or revisit.is_far:
                 window = max(window, WINDOWS[-1][1])
+        if shared < FEW_CROWNS:
+            self._ties.tie(view.texture, fix.followed, revisit)
         known = links.landmarks >= 0
         self._sight(crowns, links.landmarks, known)
         self.adjustment.run(window, iterations=2 if window == 2 else 4)
@@ -220,12 +221,3 @@ class Mapper:
     def _sight(self, crowns: Crowns, landmarks: Ints, chosen: Mask) -> None:
         doubts = crowns.doubt_px[chosen] * self.span / crowns.cores.shape[1]
         self._marks.sight(landmarks[chosen], self._frames.count - 1, crowns.spots[chosen] * self.span, doubts)
-
-    def _tie(self, older: int, similarity: Similarity, aspect: float) -> None:
-        """Tie the newest keyframe to an older one by four points of their overlap."""
-        newest, middle = self._frames.count - 1, -similarity.shift / similarity.turn / 2
-        spots = middle + 0.3 * (min(aspect, 1.0) - abs(similarity.shift)) * np.array((1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j))
-        down_m, doubts = self._frames.deviation[newest, LEVEL], np.full(4, TIE_DOUBT_WIDTHS * self.span)
-        ids = self._marks.create(to_ground(*self._frames.pose(newest), spots * self.span, down_m), down_m, crowns=False)
-        self._marks.sight(ids, older, (similarity.turn * spots + similarity.shift) * self.span, doubts)
-        self._marks.sight(ids, newest, spots * self.span, doubts)

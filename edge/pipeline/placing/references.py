@@ -27,11 +27,14 @@ class Reference:
         """Where its crowns lie in a frame that matches it so."""
         return (self.spots - similarity.shift) / similarity.turn
 
+    def shared(self, similarity: Similarity, aspect: float) -> int:
+        """How many of its crowns such a frame holds."""
+        spots = self.spots_in(similarity)
+        return int(np.count_nonzero((np.abs(spots.real) < aspect / 2) & (np.abs(spots.imag) < 0.5)))
+
     def is_telling(self, similarity: Similarity, aspect: float) -> bool:
         """Whether such a match holds enough to overrule what was expected. Any two trees look like any other two."""
-        spots = self.spots_in(similarity)
-        shared = np.count_nonzero((np.abs(spots.real) < aspect / 2) & (np.abs(spots.imag) < 0.5))
-        return bool(shared >= TELLING_CROWNS) and similarity.overlap(aspect) >= TELLING_OVERLAP
+        return self.shared(similarity, aspect) >= TELLING_CROWNS and similarity.overlap(aspect) >= TELLING_OVERLAP
 
 
 class References(list[Reference]):

@@ -12,6 +12,7 @@ import numpy as np
 
 from edge.arrays import Array, Floats
 from edge.compiled import compiled
+from edge.pipeline.sampling import bilinear
 from edge.pipeline.small_systems import solve_small
 from edge.pipeline.view import View
 
@@ -116,24 +117,13 @@ def _top_bin(histogram: Floats) -> int:
 
 
 @compiled
-def _bilinear(plane: Floats, line: float, sample: float) -> float:
-    """NaN outside the plane."""
-    if not (0 <= line <= plane.shape[0] - 1 and 0 <= sample <= plane.shape[1] - 1):
-        return math.nan
-    y, x = min(int(line), plane.shape[0] - 2), min(int(sample), plane.shape[1] - 2)
-    upper = plane[y, x] + (sample - x) * (plane[y, x + 1] - plane[y, x])
-    lower = plane[y + 1, x] + (sample - x) * (plane[y + 1, x + 1] - plane[y + 1, x])
-    return float(upper + (line - y) * (lower - upper))
-
-
-@compiled
 def _edge(leafiness: Floats, threshold: float, line: float, sample: float, angle: float, reach: float) -> float:
     """How far along a ray the canopy ends: infinite if not within reach, NaN if the frame ends first."""
     down, right = math.cos(angle), math.sin(angle)
     step = max(0.5, reach / 12)
-    distance, inside = 0.0, _bilinear(leafiness, line, sample)
+    distance, inside = 0.0, bilinear(leafiness, line, sample)
     while distance < reach:
-        ahead = _bilinear(leafiness, line + (distance + step) * down, sample + (distance + step) * right)
+        ahead = bilinear(leafiness, line + (distance + step) * down, sample + (distance + step) * right)
         if not ahead >= threshold:
             return distance + step * min(max(inside - threshold, 0.0) / (abs(inside - ahead) + 1e-9), 1.0) + 0 * ahead
         distance, inside = distance + step, ahead
@@ -212,8 +202,8 @@ def _with_hidden(seeds: Floats, domes: Floats, radius_px: float) -> Floats:
             if not HIDDEN_RADII[0] < half / radius_px < HIDDEN_RADII[1]:
                 continue
             line, sample = (seeds[j, 0] + seeds[k, 0]) / 2, (seeds[j, 1] + seeds[k, 1]) / 2
-            top = min(_bilinear(domes, seeds[j, 0], seeds[j, 1]), _bilinear(domes, seeds[k, 0], seeds[k, 1]))
-            hidden = _bilinear(domes, line, sample) > HIDDEN_THICKNESS * top
+            top = min(bilinear(domes, seeds[j, 0], seeds[j, 1]), bilinear(domes, seeds[k, 0], seeds[k, 1]))
+            hidden = bilinear(domes, line, sample) > HIDDEN_THICKNESS * top
             for other in seeds:
                 hidden = hidden and math.hypot(other[0] - line, other[1] - sample) > 0.85 * half
             if hidden:
