@@ -1,7 +1,7 @@
 """The results folder: the tree map, each tree's evidence, the mosaic and the block picture, beside the journal."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
@@ -75,7 +75,7 @@ def read_results(folder: Path) -> Results:
     )
 
 
-def _replace(path: Path, content: bytes | None) -> None:
+def _replace(path: Path, content: bytes | Iterator[bytes] | None) -> None:
     """An earlier run's file must not pass for this one's."""
     if content is None:
         path.unlink(missing_ok=True)
@@ -83,17 +83,17 @@ def _replace(path: Path, content: bytes | None) -> None:
         write_atomically(path, content)
 
 
-def _evidence_bytes(evidence: Sequence[Evidence]) -> bytes:
-    """One structured array with a row a tree: a single file, which NumPy maps without reading."""
+def _evidence_bytes(evidence: Sequence[Evidence]) -> Iterator[bytes]:
+    """One structured array, which NumPy maps without reading. It comes a tree at a time: a block's is 160 MB."""
     bands, patch = evidence[0].spectrum.shape, evidence[0].patch.shape
     longest = max(1, *(len(one.thumbnail_jpeg) for one in evidence))  # Padded with zeros, which no JPEG ends in.
     types = ["<i8", ("<f4", bands), ("<f4", bands), ("<f4", patch), "<f8", f"S{longest}"]
     row = np.dtype(list(zip(_EVIDENCE_FIELDS, types, strict=True)))
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(file, {"descr": row.descr, "fortran_order": False, "shape": (len(evidence),)})
+    yield file.getvalue()
     for one in evidence:
-        file.write(np.array(tuple(getattr(one, field) for field in _EVIDENCE_FIELDS), row).data)
-    return file.getvalue()
+        yield np.array(tuple(getattr(one, field) for field in _EVIDENCE_FIELDS), row).tobytes()
 
 
 def _read_evidence(path: Path) -> list[Evidence]:

@@ -59,7 +59,7 @@ class Pattern:
         return np.asarray(self._frame_index.query(xy(places))[0] < self.frame_reach_m)
 
     def within(self, distance_m: float, places: Places) -> Mask:
-        return np.isfinite(self.index.query(xy(places), distance_upper_bound=distance_m)[0])
+        return np.asarray(self.index.query(xy(places), distance_upper_bound=distance_m)[0] < np.inf)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ function draw({ counts, forecast }) {
     counts.length > 0 && [h("h3", {}, "Insects a trap"), countsChart(counts), h("table", { id: "counts" }, counts.slice(-RECENT).reverse().map(row))],
     !counts.length && !forecast && h("p", { class: "empty" }, "No trap counts for this block yet."),
     h("label", { class: "file" }, "Add a report", h("input", { type: "file", accept: ".json", multiple: true, onchange: upload })),
-    h("small", {}, "The .json file from ", h("code", {}, "grovewatch pests count"), " or ", h("code", {}, "forecast"), "."));
+    h("small", {}, "The counts.json or forecast.json that ", h("code", {}, "grovewatch pests"), " wrote."));
 }
 
 const load = () => get(`api/blocks/${state.block.id}/pests`).then(draw, (refusal) => toast(refusal.message));

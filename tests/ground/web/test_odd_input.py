@@ -21,11 +21,12 @@ from tests.ground.made import GRID, START_S, Grove, judge
 
 IDS, TEXT = st.integers(0, 12), st.text(max_size=8)
 NUMBER, AMOUNT = st.none() | st.integers(0, 3), st.floats(-1e6, 1e6)
+BANDS = st.sampled_from([b"", bytes(8), b"\xff" * 16])
 HERE = GRID.to_degrees(0.0, 0.0)
 LAT, LON = (st.sampled_from([0.0, at]) | st.floats(at - 2e-4, at + 2e-4) for at in HERE)
 RECORDS = st.one_of(
     st.builds(Tree, id=IDS, lat=LAT, lon=LON, row=NUMBER, tree=NUMBER, numbering=..., crown_m2=AMOUNT, error_m=AMOUNT),
-    st.builds(Preview, tree_id=IDS, bands_f32=st.sampled_from([b"", bytes(8), b"\xff" * 16]), thumbnail_jpeg=st.just(b"")),
+    st.builds(Preview, tree_id=IDS, bands_f32=BANDS, thumbnail_jpeg=st.just(b"")),
     st.builds(Summary, method=TEXT, corner=..., block=st.none() | TEXT),
     st.builds(
         Footprint, frame=TEXT, time_s=AMOUNT, lat=LAT, lon=LON, height_m=AMOUNT, heading_deg=AMOUNT,
