@@ -23,7 +23,7 @@ class Logbook:
 
     def __init__(self, folder: Path, *, overwrite: bool) -> None:
         self.folder, self._overwrite = folder, overwrite
-        self._undated = 0
+        self._undated, self._changed = 0, False
         self._notes_header: list[str] = []
         self._rows: list[tuple[TrapCount | None, list[object]]] = []
         self._places: dict[tuple[datetime.date, str], int] = {}
@@ -41,6 +41,7 @@ class Logbook:
         write_atomically(picture, jpeg.tobytes(), durable=False)
         self._undated += not date
         if date:
+            self._changed = True
             entry = TrapCount(date=date, count=count, density=density, photo=name)
             if place is None:
                 self._rows.append((entry, [date, name, count, density]))
@@ -49,7 +50,7 @@ class Logbook:
         return picture
 
     def save(self) -> None:
-        if not self._rows:
+        if not self._changed:
             return
         header = [*COLUMNS, *self._notes_header]
         rows = sorted(

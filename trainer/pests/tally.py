@@ -8,18 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
-import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Image
 from edge.errors import InputError
 from trainer.pests.counting.bodies import Body
-from trainer.pests.counting.insects import SHORTEST, Catch, find_insects
+from trainer.pests.counting.insects import SHORTEST, Catch, catch_on
 from trainer.pests.counting.photo import SUFFIXES, Photo, read_photo
 from trainer.pests.logbook import Logbook
 
-DIMMEST = 25
-"""Of 255. A photo that is nearly all darker than this would give a count of 0, whatever the trap held."""
 COUNTED, PASSED_OVER, TRAP = (255, 0, 200), (120, 120, 120), (0, 150, 255)
 """Red, green and blue: colours that no trap or insect has."""
 
@@ -33,12 +30,14 @@ class Tally(Struct, frozen=True, kw_only=True):
     date: datetime.date | None = None
     others: int | None = None
     """With a model: the insects that are not its target."""
+    heaped: bool = False
     picture: str | None = None
     error: str | None = None
 
     def __str__(self) -> str:
         others = "" if self.others is None else f" and {self.others} others"
-        return f"{self.photo}: {self.count} insects{others}, density {self.density:.3g}, {self.date or 'no date'}"
+        line = f"{self.photo}: {self.count} insects{others}, density {self.density:.3g}, {self.date or 'no date'}"
+        return f"{line}. They are heaped, so the count is too low: spread them out." if self.heaped else line
 
 
 @dataclass(frozen=True)
@@ -99,16 +98,20 @@ def outlined(rgb: Image, catch: Catch, counted: list[Body]) -> Image:
 
 def _count(path: Path, name: str, how: Counting, logbook: Logbook | None) -> Tally:
     photo = read_photo(path)
-    if np.quantile(photo.rgb[::8, ::8].max(axis=2), 0.9) < DIMMEST:
-        raise InputError(path, "it is too dark to tell insects from the trap", "take it again in better light")
-    catch = find_insects(photo.rgb, how.shortest)
+    catch = catch_on(photo, path, how.shortest)
     counted = how.pick(photo, catch) if how.pick else catch.insects
     density = float(f"{how.seasonal_factor * sum(body.area for body in counted) / catch.trap_px**2:.4g}")
     date = how.date or photo.date
     picture = logbook and logbook.add(name, date, len(counted), density, outlined(photo.rgb, catch, counted))
     others = len(catch.insects) - len(counted) if how.pick else None
     return Tally(
-        photo=str(path), count=len(counted), density=density, date=date, others=others, picture=picture and str(picture)
+        photo=str(path),
+        count=len(counted),
+        density=density,
+        date=date,
+        others=others,
+        heaped=catch.heaped,
+        picture=picture and str(picture),
     )
 
 

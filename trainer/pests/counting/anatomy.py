@@ -7,10 +7,12 @@ import numpy as np
 
 from edge.arrays import Array
 from trainer.pests.counting.bodies import Body, bodies_in
-from trainer.pests.counting.marks import depth, opened
+from trainer.pests.counting.marks import NEARBY_PX, depth, opened
 
 TRANSLUCENT = 0.85
 """A wing is less dark than this share of its body."""
+CLEAR = 0.62
+"""And a clear wing, less than this share."""
 WING_AREA = 0.08
 """The least share of the whole outline that a wing fills."""
 LOPSIDED = 0.35
@@ -18,6 +20,7 @@ LOPSIDED = 0.35
 HALF = 0.88
 """Two pieces that average less than this share of a plump insect's slenderness are too stubby to be whole."""
 HULL_FILLED = 0.75
+"""End to end, they fill this share of their convex hull."""
 
 
 def join_halves(bodies: list[Body], slenderness: tuple[float, float]) -> list[Body]:
@@ -32,7 +35,7 @@ def join_halves(bodies: list[Body], slenderness: tuple[float, float]) -> list[Bo
             if one in joined or other in joined or one.slenderness + other.slenderness >= 2 * HALF * plump:
                 continue
             whole = _hull(one, other)
-            gap = np.abs(one.points[:, None] - other.points).min()
+            gap = _gap(one, other)
             if (
                 gap < one.width / 4
                 and one.area + other.area > HULL_FILLED * whole.area
@@ -45,6 +48,24 @@ def join_halves(bodies: list[Body], slenderness: tuple[float, float]) -> list[Bo
 def _hull(one: Body, other: Body) -> Body:
     inside, (rows, columns) = Body(cv2.convexHull(np.concatenate([one.outline, other.outline]))).mask()
     return bodies_in(inside, (columns.start, rows.start))[0]
+
+
+def without_wings(bodies: list[Body], dark: Array) -> list[Body]:
+    """A clear wing is a mark of its own: a far paler one, at the side of a larger one."""
+    centres = np.array([complex(*body.centre) for body in bodies])
+    areas, lengths, darkness = np.reshape(
+        [(body.area, body.length, body.pixels(dark).mean()) for body in bodies], (-1, 3)
+    ).T
+    kept = []
+    for body, centre, own in zip(bodies, centres, darkness, strict=True):
+        hosts = np.flatnonzero((CLEAR * darkness > own) & (areas > body.area) & (np.abs(centres - centre) < lengths))
+        if not any(_gap(body, bodies[host]) <= NEARBY_PX for host in hosts):
+            kept.append(body)
+    return kept
+
+
+def _gap(one: Body, other: Body) -> float:
+    return float(np.abs(one.points[::2, None] - other.points[::2]).min())
 
 
 def is_winged(whole: Body, dark: Array) -> bool:

@@ -16,8 +16,8 @@ from trainer.pests.counting.bodies import Body
 NOTCH = 0.4
 """The least depth of a notch, as a share of the clump's thickness times the usual roughness."""
 PRICE_OF_SMALLEST = 1.0
-PRICE_OF_LARGEST = 0.4
-"""A cut must lessen the misfit by these multiples of the usual misfit of the smallest and the largest piece."""
+PRICE_OF_USUAL = 0.4
+"""A cut must lessen the misfit by these multiples of the usual misfit of the smallest piece and of the median one."""
 ENOUGH_TO_JUDGE = 8
 CUTS_TRIED = 6
 MOST_NOTCHES = 40
@@ -40,8 +40,10 @@ def usual_build(trunks: list[Body]) -> Build:
     if len(sizeable) < ENOUGH_TO_JUDGE:
         return Build()
     roughness = np.array([trunk.roughness for trunk in sizeable])
-    usual = float(np.median(roughness))
+    usual = min(float(np.median(roughness)), Build.roughness)
     lone = [trunk.slenderness for trunk, rough in zip(sizeable, roughness, strict=True) if rough <= usual]
+    if len(lone) < ENOUGH_TO_JUDGE / 2:
+        return Build()
     plump, slender = np.quantile(lone, [0.25, 0.9])
     return Build((float(plump), max(float(slender), Build.slenderness[1])), max(usual, 0.04))
 
@@ -56,8 +58,10 @@ def part(body: Body, build: Build, least_area: float, cuts_left: int = MOST_CUTS
         return [body]
     best = min(options, key=lambda halves: sum(half.misfit(build.slenderness) for half in halves))
     pieces = [piece for half in best for piece in part(half, build, least_area, cuts_left - 1)]
-    areas = [piece.area for piece in pieces]
-    price = (len(pieces) - 1) * build.roughness * (PRICE_OF_SMALLEST * min(areas) + PRICE_OF_LARGEST * max(areas))
+    areas = sorted(piece.area for piece in pieces)
+    price = (
+        (len(pieces) - 1) * build.roughness * (PRICE_OF_SMALLEST * areas[0] + PRICE_OF_USUAL * areas[len(areas) // 2])
+    )
     return pieces if sum(piece.misfit(build.slenderness) for piece in pieces) + price < misfit else [body]
 
 

@@ -46,6 +46,8 @@ def _patch_of_one_colour(small: Array, within: Array) -> Array:
     off_hue = np.abs(colours / brightness[..., None] - usual / usual.sum()) @ np.full(3, 0.5, np.float32)
     alike = (off_hue < HUE_TOLERANCE) & (brightness > DEEPEST_SHADE * usual.sum())
     patch = (alike & within).astype(np.uint8)
+    if not _is_mostly_one(patch):  # A heavy grid has cut it into cells.
+        patch = cv2.morphologyEx(patch, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     for neck_px in (2, NECK * min(rows, columns)):  # The second time, the insects on it have been filled in.
         outlines, _ = cv2.findContours(opened(patch, neck_px), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         if not outlines:
@@ -53,6 +55,11 @@ def _patch_of_one_colour(small: Array, within: Array) -> Array:
         largest = max(outlines, key=cv2.contourArea)
         patch = cv2.fillPoly(np.zeros_like(patch), [largest], 1)
     return cv2.convexHull(largest)
+
+
+def _is_mostly_one(patch: Array) -> bool:
+    areas = cv2.connectedComponentsWithStats(opened(patch, 2))[2][1:, cv2.CC_STAT_AREA]
+    return bool(areas.max(initial=0) >= areas.sum() / 2)
 
 
 def _outermost_ring(small: Array) -> Floats | None:
@@ -67,18 +74,22 @@ def _outermost_ring(small: Array) -> Floats | None:
     edges = np.zeros_like(grey)
     edges[points[:, 1], points[:, 0]] = 1
     near_edges, points = cv2.dilate(edges, disc(1.5)), points[::3]
-    rings = []
+    rings, by_chance = [], near_edges.mean()
     for ellipse in (fit(chain) for chain in long for fit in (cv2.fitEllipse, _fit_circle)):
         for tolerance in (0.08, 0.04, 0.02):  # One arc gives a rough ellipse, which gathers the others.
             if _is_dish_sized(ellipse, side) and len(close := points[_off(ellipse, points) < tolerance]) > side / 3:
                 ellipse = cv2.fitEllipse(close)
         if _is_dish_sized(ellipse, side):
-            on_edges = _sample(near_edges, _around(ellipse) + 0.5)
-            if len(on_edges) > RIM_IN_VIEW * len(_TURN) and on_edges.mean() >= RIM_SUPPORT:
-                rings.append((int(on_edges.sum()), ellipse))
+            # A fit settles between a rim's two edges, so it is grown and shrunk onto one.
+            sizes = ellipse[0] + np.linspace(0.96, 1.04, 7)[:, None, None] * (_around(ellipse) - ellipse[0])
+            on_edges, ring = max(
+                ((_sample(near_edges, each + 0.5), each) for each in sizes), key=lambda on: on[0].sum()
+            )
+            if len(on_edges) > RIM_IN_VIEW * len(_TURN) and on_edges.mean() >= max(RIM_SUPPORT, 2 * by_chance):
+                rings.append((int(on_edges.sum()), ring))
     best = max((support for support, _ in rings), default=0)
-    sound = [ellipse for support, ellipse in rings if support >= 0.8 * best]
-    return _around(max(sound, key=lambda ellipse: min(ellipse[1]))) if sound else None
+    sound = [ring for support, ring in rings if support >= 0.8 * best]
+    return max(sound, key=lambda ring: ring.var(axis=0).prod(), default=None)
 
 
 def _fit_circle(chain: Array) -> cv2.typing.RotatedRect:

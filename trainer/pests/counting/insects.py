@@ -7,14 +7,18 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
+from edge.errors import InputError
+from trainer.pests.counting.anatomy import is_winged, join_halves, without_wings
 from trainer.pests.counting.bodies import Body
 from trainer.pests.counting.clumps import Build, part, usual_build
 from trainer.pests.counting.floor import find_floor
-from trainer.pests.counting.light import darkness
+from trainer.pests.counting.light import darkness, trap_colour
 from trainer.pests.counting.marks import find_marks
-from trainer.pests.counting.trunks import find_trunks
-from trainer.pests.counting.anatomy import is_winged, join_halves
+from trainer.pests.counting.photo import Photo
+from trainer.pests.counting.trunks import TooCrowded, find_trunks
 
+DIMMEST = 25
+"""Of 255. A darker trap would give a count of 0, whatever it held."""
 SHORTEST = 0.009
 """The shortest insect, as a share of the trap's width: 2 mm on a card of 22 cm."""
 SURELY = 1.7
@@ -32,6 +36,8 @@ SOFT_EDGE = 1.6
 """An edge's slope, times the body's width, over its darkness: 1.2 for a blur, and above 2 for a body in focus."""
 BLACK = 170
 """Of 255. No shadow of something so small is this dark."""
+HEAP = 0.3
+"""An outline that is rougher than this holds more than one insect."""
 ON_BOUNDARY = 0.2
 """A body with more of its outline than this on the floor's boundary is a slice of the rim or of the surroundings."""
 
@@ -44,6 +50,22 @@ class Catch:
     dark: Array
     trap_px: float
     """The trap's width: the side of a square with the floor's area."""
+
+    @property
+    def heaped(self) -> bool:
+        """Whether so many lie on one another that the count is well short."""
+        unparted = [body.area for body in self.insects if body.roughness > HEAP]
+        return len(unparted) > 2 and sum(unparted) > 0.15 * sum(body.area for body in self.insects)
+
+
+def catch_on(photo: Photo, source: object, shortest: float = SHORTEST) -> Catch:
+    """Refuses a photo whose count would mean nothing."""
+    if trap_colour(photo.rgb).max() < DIMMEST:
+        raise InputError(source, "it is too dark to tell insects from the trap", "take it again in better light")
+    try:
+        return find_insects(photo.rgb, shortest)
+    except TooCrowded as error:
+        raise InputError(source, str(error), "photograph the trap alone, or a part of it") from error
 
 
 def find_insects(rgb: Array, shortest: float = SHORTEST) -> Catch:
@@ -65,7 +87,7 @@ def find_insects(rgb: Array, shortest: float = SHORTEST) -> Catch:
         if body.length >= shortest_px and body.width >= shortest_px / 3 and body.slenderness <= MOST_SLENDER
         if not _is_shadow(body, dark)
     ]
-    return Catch(_without_debris(bodies, (SURELY * shortest_px) ** 2), floor, dark, trap_px)
+    return Catch(_without_debris(without_wings(bodies, dark), (SURELY * shortest_px) ** 2), floor, dark, trap_px)
 
 
 def _bodies_of_mark(trunks: list[Body], build: Build, least_area: float, dark: Array) -> list[Body]:

@@ -14,8 +14,8 @@ FAINT = 50
 EDGE = 0.62
 """A mark ends at this share of the darkest point nearby: a little over half, as its shadow lies just outside."""
 NEARBY_PX = 9
-THICKEST_LINE = 0.008
-"""As a share of the trap's width: 2 mm on a card. A long mark that is thicker is a chain of insects."""
+THICKEST_LINE = 0.011
+"""As a share of the trap's width: 2.5 mm on a card. A long mark that is thicker is a chain of insects."""
 
 
 def find_marks(dark: Array, floor: Array, trap_px: float) -> Array:

@@ -53,7 +53,9 @@ def read_photo(path: Path) -> Photo:
         raise too_large from error
     except Pillow.UnidentifiedImageError as error:
         raise InputError(path, "it is not a JPEG, PNG, TIFF, WebP or BMP photo", "save it as JPEG") from error
-    except (OSError, ValueError, SyntaxError, TypeError) as error:  # Pillow's decoders raise all of these.
+    except InputError:
+        raise
+    except Exception as error:  # What Pillow raises for a damaged file shares no narrower base.
         cause = getattr(error, "strerror", None) or f"it is damaged ({error})"
         raise InputError(path, cause.lower(), "check the path, or copy the photo again") from error
     return Photo(to_working_size(rgb), WORKING_PX / long, _date_in(str(taken)) or _date_in(path.stem))

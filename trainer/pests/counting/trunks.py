@@ -18,12 +18,20 @@ RIBBON_LENGTH = 7
 RIBBON_RUN = 2.5
 """A mark so many widths long, whose sides run straight for so many widths at a time, is a rim, a twig or a wire."""
 MOST_SLITS = 40
+MOST_MARKS = 3000
+
+
+class TooCrowded(Exception):
+    """The photo holds more marks than any trap that can be counted."""
 
 
 def find_trunks(marks: Array, least_area: float) -> Iterator[list[Body]]:
     """The trunks of each connected mark."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
-    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= least_area):
+    sizeable = 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= least_area)
+    if len(sizeable) > MOST_MARKS:
+        raise TooCrowded(f"it holds more than {MOST_MARKS} separate marks")
+    for label in sizeable:
         left, top, width, height, _ = stats[label].tolist()
         mark = np.zeros((height + 2, width + 2), np.uint8)
         mark[1:-1, 1:-1] = labels[top : top + height, left : left + width] == label

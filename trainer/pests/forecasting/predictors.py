@@ -29,14 +29,13 @@ def seasonal_mean(history: History, values: Floats, reach: int = 0) -> Floats:
 
 
 def predictors(history: History) -> Floats:
-    """(periods, predictors), NaN where unknown. Outcomes enter as square roots, the scale on which they are modelled."""
+    """(periods, predictors), NaN where unknown. The first is the last outcome; outcomes enter as square roots."""
     roots = np.sqrt(history.outcomes)
     last = last_known(roots)
     columns = [last]
     if history.weekly:
         usual = seasonal_mean(history, roots, reach=1)
         before = np.append(np.nan, last[:-1])
-        # How this season runs against the usual one tells how far to trust the usual rise.
         columns += [before, usual, np.append(np.nan, usual[:-1])]
     columns += [
         values if name in history.known_ahead else last_known(values) for name, values in history.records.items()

@@ -11,7 +11,7 @@ from edge.arrays import Floats
 from edge.errors import InputError
 from edge.formats.cells import plain
 from trainer.pests.counting.bodies import Body
-from trainer.pests.counting.insects import find_insects
+from trainer.pests.counting.insects import catch_on
 from trainer.pests.counting.photo import read_photo
 from trainer.pests.learning.boxes import read_boxes
 from trainer.pests.learning.features import NAMES, describe
@@ -55,7 +55,7 @@ def read_labelled(path: Path) -> Labelled:
         scale, down = np.array(photo.rgb.shape[1::-1]) / annotation.size
         if abs(down / scale - 1) > 0.02:
             raise InputError(path, "its boxes were drawn on a picture of another shape", "draw them on it, upright")
-    catch = find_insects(photo.rgb)
+    catch = catch_on(photo, path)
     corners = np.array([(box.left, box.top, box.right, box.bottom) for box in annotation.boxes]).reshape(-1, 4)
     boxed, names = [box.name for box in annotation.boxes], [""] * len(catch.insects)
     for insect, box in _matches(catch.insects, corners * scale):
