@@ -27,7 +27,7 @@ from edge.pipeline.trees.tree_map import TreeMap
 from edge.pipeline.view import View
 from edge.records.survey import Evidence, Footprint, Mosaic, Summary, Update
 
-FINAL_ITERATIONS = 2
+FINAL_ITERATIONS = 3
 USUAL_CANOPY_LEVEL = 0.35
 """For pictures of frames that come before any crown has shown the light."""
 
@@ -93,6 +93,7 @@ class Chart:
         self._observer.look_away()
         self._mapper.refine(iterations=1)
         retracted = self._merge_twins()
+        self._mapper.adjustment.weigh_instruments()
         self._mapper.refine(FINAL_ITERATIONS)
         return [*retracted, *self.tree_map.finish()]
 

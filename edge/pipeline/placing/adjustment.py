@@ -23,16 +23,19 @@ from edge.pipeline.placing.network import (
     deviated,
 )
 from edge.pipeline.placing.projection import drift_of, in_camera
+from edge.pipeline.placing.terrain import SLOPE_KEYFRAMES, fall, fit_slopes
 from edge.pipeline.small_systems import solve_small
 
 RELIEF_M = 1.5
-"""How far a landmark lies from the canopy's level under a frame: trees differ, and the ground slopes."""
+"""How far a landmark lies from the canopy's plane under a frame: trees differ, and tie points may be on the ground."""
 
 RIG_PRIOR = np.array([math.radians(30), math.radians(2), math.radians(2), 0.3]) ** -2
 """Weights on the rig's yaw, pitch, roll and delay, about their first estimates."""
 
 OUTLIER_SIGMAS = 2.5
 """Past this, an error counts by its size and not its square (Huber)."""
+
+FEW_READINGS, SURPRISE_MARGIN, MOST_TRUST = 10, 6.0, 16.0
 
 FEW_KEYFRAMES = 48
 """Up to this many, the order of flight is as good as any."""
@@ -52,14 +55,16 @@ class Adjustment:
         slots, reach = self._order(first, ids)
         poses = frames.position_m, frames.rotation, frames.deviation
         rays = marks.rays, marks.ray_weight, marks.ray_keyframe, marks.ray_count
+        priors = frames.rates, frames.carry, frames.weight, self.rig
+        terrain = frames.centre, frames.slope
         self.triangulate(ids)
         for _ in range(iterations):
+            if latest > SLOPE_KEYFRAMES:
+                fit_slopes(frames.slope[: frames.count], first, marks.point_m, marks.ray_keyframe, marks.ray_count, ids)
             band = np.zeros((len(slots) * UNKNOWNS, (reach + 1) * UNKNOWNS))
             right, shared = np.zeros((5, len(band))), np.zeros((4, 5))
-            _add_rays(band, right[0], slots, first, *poses, marks.point_m, *rays, ids)
-            _add_priors(
-                band, right, shared, slots, first, frames.deviation, frames.rates, frames.carry, frames.weight, self.rig
-            )
+            _add_rays(band, right[0], slots, first, *poses, *terrain, marks.point_m, *rays, ids)
+            _add_priors(band, right, shared, slots, first, frames.deviation, *terrain, *priors)
             solved = solveh_banded(
                 band.T, right[: 1 if first else 5].T, overwrite_ab=True, lower=True, check_finite=False
             )
@@ -73,10 +78,23 @@ class Adjustment:
             _move(step.reshape(-1, UNKNOWNS)[slots], first, frames.told_position_m, frames.told_rotation, *poses)
             self.triangulate(ids)
 
+    def weigh_instruments(self) -> None:
+        """Trust an instrument more if the whole flight has shown it to be far better than its kind."""
+        frames = self.keyframes
+        told = np.flatnonzero(frames.accuracy_m[1 : frames.count]) + 1
+        if len(told) < FEW_READINGS:
+            return
+        errors = frames.deviation[: frames.count, :LEVEL] - self.rig[RIG_DELAY] * frames.rates[: frames.count, :LEVEL]
+        errors[:, YAW:] -= self.rig[:RIG_DELAY]
+        surprises = (errors[told] - frames.carry[told, :LEVEL] * errors[told - 1]) ** 2 * frames.weight[told, :LEVEL]
+        # The fit hides most of an error, by sharing it between position and tilt: hence the margin.
+        frames.weight[told, :LEVEL] /= np.clip(SURPRISE_MARGIN * surprises.mean(axis=0), 1 / MOST_TRUST, 1.0)
+
     def triangulate(self, ids: Ints) -> None:
         frames, marks = self.keyframes, self.landmarks
         rays = marks.rays, marks.ray_weight, marks.ray_keyframe, marks.ray_count
-        _triangulate(frames.position_m, frames.rotation, frames.deviation, marks.point_m, marks.doubt_m, *rays, ids)
+        poses = frames.position_m, frames.rotation, frames.deviation
+        _triangulate(*poses, frames.centre, frames.slope, marks.point_m, marks.doubt_m, *rays, ids)
 
     def _order(self, first: int, ids: Ints) -> tuple[Ints, int]:
         """Each free keyframe's place in the equations, and the furthest apart that two tied ones then are."""
@@ -113,8 +131,8 @@ def _reach(slots: Ints, first: int, ray_keyframe: Ints, ray_count: Ints, ids: In
 
 @compiled
 def _triangulate(
-    positions: Floats, rotations: Floats, deviations: Floats, points: Floats, doubts: Floats,
-    rays: Array, weights: Floats, keyframes: Ints, counts: Ints, ids: Ints,
+    positions: Floats, rotations: Floats, deviations: Floats, centres: Array, slopes: Array, points: Floats,
+    doubts: Floats, rays: Array, weights: Floats, keyframes: Ints, counts: Ints, ids: Ints,
 ) -> None:  # fmt: skip
     """A ray says north = a + b × down, and likewise east, so the best point is one small linear solve."""
     normal, right = np.empty((3, 3)), np.empty(3)
@@ -138,7 +156,9 @@ def _triangulate(
                     right[axis] += weight * value
                     right[DOWN] -= weight * slope * value
                 normal[DOWN, DOWN] += level_weight
-                right[DOWN] += level_weight * deviations[k, LEVEL]
+                right[DOWN] += level_weight * (
+                    deviations[k, LEVEL] + fall(slopes[k], complex(point[0], point[1]) - centres[k])
+                )
             lean = (normal[0, DOWN] ** 2 + normal[1, DOWN] ** 2) / normal[0, 0] ** 2
             found = solve_small(normal, right)
             point[0], point[1], point[2] = found[0], found[1], found[2]
@@ -164,7 +184,8 @@ def _linearise(position: Floats, r: Floats, point: Floats, ray: complex, by_poin
 @compiled
 def _add_rays(
     band: Floats, right: Floats, slots: Ints, first: int, positions: Floats, rotations: Floats, deviations: Floats,
-    points: Floats, rays: Array, weights: Floats, keyframes: Ints, counts: Ints, ids: Ints,
+    centres: Array, slopes: Array, points: Floats, rays: Array, weights: Floats, keyframes: Ints, counts: Ints,
+    ids: Ints,
 ) -> None:  # fmt: skip
     """`band[j, i - j]` is row i and column j of the normal equations."""
     # Each sighting gives three errors: two of the ray, and the landmark's height from the frame's canopy level.
@@ -180,7 +201,8 @@ def _add_rays(
             k = keyframes[mark, n]
             miss = _linearise(positions[k], rotations[k], points[mark], complex(rays[mark, n]), by_point, by_frame)
             ray_weight = _huber(weights[mark, n], abs(miss) ** 2)
-            errors = miss.real, miss.imag, deviations[k, LEVEL] - points[mark, DOWN]
+            level = deviations[k, LEVEL] + fall(slopes[k], complex(points[mark, 0], points[mark, 1]) - centres[k])
+            errors = miss.real, miss.imag, level - points[mark, DOWN]
             if k >= first:
                 starts[free], coupling[free] = slots[k - first] * UNKNOWNS, 0.0
             for row, weight in enumerate((ray_weight, ray_weight, 1 / (RELIEF_M**2 * counts[mark]))):
@@ -229,7 +251,7 @@ def _eliminate(band: Floats, right: Floats, own: Floats, pull: Floats, coupling:
 @compiled
 def _add_priors(
     band: Floats, right: Floats, shared: Floats, slots: Ints, first: int,
-    deviations: Floats, rates: Floats, carries: Floats, weights: Floats, rig: Floats,
+    deviations: Floats, centres: Array, slopes: Array, rates: Floats, carries: Floats, weights: Floats, rig: Floats,
 ) -> None:  # fmt: skip
     """Telemetry's errors, less the rig's, wander slowly. Rows 1 to 4 of `right`, and `shared`, are the rig's part."""
     by_rig = np.empty(4)
@@ -242,6 +264,8 @@ def _add_priors(
             if YAW <= i < LEVEL:
                 by_rig[i - YAW] = carry - 1
             error = carry * deviations[before, i] - deviations[k, i]
+            if i == LEVEL:
+                error += fall(slopes[k], centres[k] - centres[before])
             for a in range(4):
                 error -= by_rig[a] * rig[a]
             weight = _huber(weights[k, i], error**2)

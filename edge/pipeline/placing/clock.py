@@ -34,6 +34,9 @@ STEP_WIDTHS, STEP_S = 0.1, 1.9
 """A step ends once the image has moved this far or this long has passed; shorter ones are mostly noise."""
 MAX_STEPS = 400
 
+LEAST_SLIDE_WIDTHS, CLIMBING_ZOOM = 0.8, 0.04
+"""The answer waits for this much level flight. A climb alone gives the time to a second, and no heading."""
+
 RIVAL_MARGIN = 7.0
 """An offset whose cost is within this of the best is still in the running: about one misfitted turn."""
 ONE_ANSWER_S = 3.0
@@ -59,6 +62,7 @@ class ClockFinder:
         self._matcher, self._motion = Matcher(usual_misfit=0.03), Similarity(1 + 0j, 0j)
         self._steps: deque[tuple[float, float, complex, complex]] = deque(maxlen=MAX_STEPS)
         self._seen = self._due = 0
+        self._slid = 0.0
 
     def watch(self, view: View) -> bool:
         """Whether the view differs from the last one that did."""
@@ -69,6 +73,7 @@ class ClockFinder:
             if abs(found.similarity.shift) < STEP_WIDTHS and times_s[1] - times_s[0] < STEP_S:
                 return False
             self._steps.append((*times_s, *found.similarity))
+            self._slid += abs(found.similarity.shift) * (abs(abs(found.similarity.turn) - 1) < CLIMBING_ZOOM)
         self._anchor, self._seen = view, self._seen + 1
         return True
 
@@ -77,7 +82,7 @@ class ClockFinder:
 
         Unless `patient`, a clock that nothing speaks against is taken to be right.
         """
-        if self._seen < self._due and not now:
+        if not now and (self._seen < self._due or (patient and self._slid < LEAST_SLIDE_WIDTHS)):
             return None
         self._due = self._seen + 1 + self._seen // 12
         contest = self._contest(track)
@@ -102,7 +107,8 @@ class ClockFinder:
             raise InputError(
                 source, f"offsets from {offsets_s[0]:.0f} to {offsets_s[-1]:.0f} s fit the log alike", remedy
             )
-        cause = f"they begin {(self._first_s - track.span_s[0]) / 3600:+.1f} h from the log, and no time zone or clock offset fits"
+        hours = (self._first_s - track.span_s[0]) / 3600
+        cause = f"they begin {hours:+.1f} h from the log, and no time zone or clock offset fits"
         raise InputError(source, cause, f"use this flight's own log, or {remedy}")
 
     def _if_right(self, offsets_s: Floats) -> Floats:
@@ -172,7 +178,7 @@ def _costs(
         r, height_m = rotations[i], max(-positions[i, 2], 15.0)  # On the ground, GNSS noise is not a slide.
         centres[i] = complex(positions[i, 0], positions[i, 1]) + complex(r[0, 2], r[1, 2]) / r[2, 2] * height_m
         frames[i] = complex(r[0, 0], r[1, 0]) / math.hypot(r[0, 0], r[1, 0]) * height_m * span
-    # A step outside the log costs part of what it would in a hover or a straight lane: offsets gain little by hiding it.
+    # A step outside the log costs part of what it would in a hover or a lane, so offsets gain little by hiding it.
     unseen = np.empty(len(turns))
     for j in range(len(turns)):
         cruise = shifts[max(j - 1, 0)] if abs(shifts[j]) > STEP_WIDTHS else 0j

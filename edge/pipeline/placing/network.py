@@ -45,7 +45,7 @@ BLIND = (30.0, 30.0, 3.0, math.radians(30), math.radians(3), math.radians(3))
 """What is known of a pose without telemetry."""
 
 TERRAIN_M, TERRAIN_MEMORY_M = 8.0, 600.0
-"""The canopy's level as a process along the track; these allow slopes of 30% without strain."""
+"""The canopy's level, less its slope, as a process along the track."""
 
 
 class Keyframes(Columns):
@@ -60,8 +60,8 @@ class Keyframes(Columns):
         self.time_s, self.path_m = column(), column()
         self.accuracy_m = column()
         """Of GNSS; 0 where the keyframe was placed by its image alone."""
-        self.centre = column(dtype=np.complex128)
-        """The ground that it looks at, as first placed."""
+        self.centre, self.slope = column(dtype=np.complex128), column(dtype=np.complex128)
+        """The ground that it looks at, as first placed; and how the canopy falls there, to the north and the east."""
         self.chain = column(dtype=np.int64)
         """The first of the keyframes that images tie it to."""
 
@@ -73,6 +73,7 @@ class Keyframes(Columns):
         self.told_position_m[k], self.told_rotation[k], self.deviation[k], self.time_s[k] = *told, deviation, time_s
         self.position_m[k], self.rotation[k] = deviated(*told, deviation)
         self.centre[k], self.chain[k] = centre_of(*self.pose(k), deviation[LEVEL]), chain
+        self.slope[k] = self.slope[k - 1] if k else 0
         moved_m = math.dist(self.position_m[k], self.position_m[k - 1]) if k else math.inf
         self.path_m[k] = self.path_m[k - 1] + moved_m if k else 0.0
         carry, variance = [0.0] * 6, [size**2 for size in BLIND]
