@@ -142,7 +142,10 @@ def _numbers(fields: Fields, key: str) -> Floats:
 def _positive(fields: Fields, key: str) -> float | None:
     """The number that a value starts with: some writers add a unit."""
     found = re.match(r"\d{1,12}([.,]\d+)?(e[-+]?\d\d?)?", str(fields.get(key)))
-    return (float(found[0].replace(",", ".")) or None) if found else None
+    number = float(found[0].replace(",", ".")) if found else 0
+    if number and not 1e-9 < number < 1e12:
+        raise ValueError(f'its "{key}", {number:g}, is out of range')
+    return number or None
 
 
 def _dtype(fields: Fields) -> np.dtype[np.generic]:

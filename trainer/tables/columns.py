@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from edge.errors import InputError
 from edge.formats.tables import Table, read_table, table_from_rows
@@ -36,8 +36,8 @@ def _read_workbook(path: Path, needs: Sequence[str], wanted: Callable[[Table], b
     from openpyxl import load_workbook  # A quarter of a second that text need not pay.
 
     tables = []
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # It warns of styles that it skips.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # It warns of styles that it skips.
+        try:
             if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
                 raise InputError(path, f"it unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MB", "save it as CSV")
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
@@ -46,8 +46,10 @@ def _read_workbook(path: Path, needs: Sequence[str], wanted: Callable[[Table], b
                     tables.append(table_from_rows(f"{path}, sheet {sheet.title!r}", sheet.values, needs))
                     if wanted(tables[-1]):
                         return tables[-1]
-    except (BadZipFile, KeyError, SyntaxError, ValueError) as error:  # Faulty XML raises a SyntaxError.
-        raise InputError(path, "it is not a whole Excel workbook", AS_XLSX) from error
+        except InputError:
+            raise
+        except Exception as error:  # Damage surfaces in zipfile, zlib, the XML parser or openpyxl, as any error.
+            raise InputError(path, "it is not a whole Excel workbook", AS_XLSX) from error
     if not tables:
         raise InputError(path, "it is empty", "give a table with a header and a row for each sample")
     return tables[0]

@@ -133,6 +133,7 @@ def test_the_time_of_the_shot_is_read_from_the_description(tmp_path, written, ti
         (HEADER.replace("bsq", "bup"), "interleave"),
         (HEADER.replace("= 12", "= 6"), "data type"),
         (HEADER + "byte order = 2", "byte order"),
+        (HEADER + "reflectance scale factor = 1e-99", "out of range"),
         (HEADER + "file compression = 1", "compressed"),
         (HEADER.replace(", 762", ""), "2 wavelengths for 3 bands"),
         (HEADER.replace("450, 698, 762", "0,45, 0,698, 0,762"), "decimal commas"),

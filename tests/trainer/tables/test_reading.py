@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import numpy as np
 import pytest
 from openpyxl import Workbook
@@ -130,3 +132,12 @@ def test_incomplete_rows_are_left_out_by_name(tmp_path):
 def test_what_is_no_workbook_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="save it as"):
         read_columns(save(tmp_path / name, cells(MADE)))
+
+
+def test_a_damaged_workbook_is_refused(tmp_path):
+    Workbook().save(tmp_path / "whole.xlsx")
+    with ZipFile(tmp_path / "whole.xlsx") as whole, ZipFile(tmp_path / "t.xlsx", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name).replace(b"summaryBelow", b"summaryB_low"))
+    with pytest.raises(InputError, match="not a whole Excel workbook"):
+        read_columns(tmp_path / "t.xlsx")
