@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -59,7 +59,7 @@ def train(
 
     kind, report = model and model.lower(), report_path(out)
     given = {"loss": loss, "network": network, "bits": bits, "weights": weights, "unlabelled": unlabelled}
-    deep = {
+    deep: dict[str, Any] = {
         name: value for name, value in (given | {"epochs": epochs, "pixel_m": pixel_m}).items() if value is not None
     }
     spectral = {"label": label, "group": group, "bands": bands, "recipe": recipe, "recall": recall, "scale": scale}
@@ -96,8 +96,8 @@ def train(
             require("deep")
             from trainer.deep.train import train_patches
 
-            roles = {"healthy": healthy, "ignore": options.ignore, "no_alerts": no_alerts}
-            lines = train_patches(source, out, kind=kind, seed=seed, progress=advance, **roles, **deep)
+            deep |= {"kind": kind, "healthy": healthy, "ignore": options.ignore, "no_alerts": no_alerts, "seed": seed}
+            lines = train_patches(source, out, progress=advance, **deep)
         else:
             from trainer.run import train_file
             from trainer.summary import outcome

@@ -44,9 +44,10 @@ def cleaning(trained: Trained) -> Iterator[Block]:
         f"Cleaning leaves out of training the {share:.0%} of each class that is least like the rest of it, and SMOTE"
         " then evens out the classes. Validation never cleans or balances the spectra that it tests."
     )
-    counts = (problem.truth, problem.tree_truth, problem.truth[removed])
-    rows = list(zip(classes, *(np.bincount(truth, minlength=len(classes)) for truth in counts), strict=True))
-    shown: list[Picture | Grid] = [Grid(("Class", "Spectra", "Groups", "Removed"), rows)]
+    trees = {} if trained.samples.groups is None else {"Trees": problem.tree_truth}
+    counts = {**trees, "Spectra": problem.truth, "Removed": problem.truth[removed]}
+    rows = list(zip(classes, *(np.bincount(truth, minlength=len(classes)) for truth in counts.values()), strict=True))
+    shown: list[Picture | Grid] = [Grid(("Class", *counts), rows)]
 
     def draw(axes: Axes) -> None:
         for row in removed[:: len(removed) // MOST_DRAWN + 1]:

@@ -48,8 +48,8 @@ def _alerts(trained: Trained, alerts: Assessment) -> Iterator[Block]:
     fewest, most = beta.ppf((0.025, 0.975), false + 0.5, quiet + 0.5)
     yield Heading("Alerts")
     yield (
-        f"A tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert probability of"
-        f" {threshold:.2f} or more. Among 1,000 {many} like these, with 50 sick, expect it to find"
+        f"In flight, a tree is suspect when the most affected {WORST_SHARE:.0%} of its spectra average an alert"
+        f" probability of {threshold:.2f} or more. Among 1,000 {many} like these, with 50 sick, expect it to find"
         f" {50 * recall.low:.0f} to {50 * recall.high:.0f} of the 50, and to flag {950 * fewest:.0f} to"
         f" {950 * most:.0f} others. Another day, orchard or instrument may do worse, and only an inspection says"
         " that a tree is infected."
@@ -107,12 +107,14 @@ def _comparison(trained: Trained) -> Iterator[Block]:
         )
         for entry in entries
     ]
+    unanimous = set(picks) == {str(trained.winner)}
     settings = ", ".join(f"{name} = {value}" for name, value in trained.winner.settings.items())
     yield Heading("The models compared")
     yield (
         "They are listed from the simplest. The winner is the first whose probabilities are not clearly worse than the"
         " best one's, so a row below it may show a slightly higher figure. A model that uses brightness must win by a"
         f" wide margin, since the light changes from day to day. The winner's settings: {settings}."
+        + ("" if unanimous else " Some folds chose another, so its row differs from the figures above.")
     )
     yield Grid(
         ("Model", "Bands", *sides, "Balanced accuracy", "AUC", "Folds won", "ms a frame", "kB"),

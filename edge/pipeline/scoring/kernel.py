@@ -9,7 +9,7 @@ import numpy as np
 from edge.arrays import Array, Floats, Ints, Mask
 from edge.compiled import compiled
 from edge.formats.model_layers import Brightness
-from edge.pipeline.counts import MASKED, add_band, band_run, reflectance_at
+from edge.pipeline.counts import MASKED, Run, add_band, band_run, reflectance_at
 from edge.pipeline.scoring.curve import NODES, UNLIT, UNSCORED
 from edge.pipeline.scoring.steps import ONE, run, sigmoid
 
@@ -45,6 +45,23 @@ def find_canopy(
 
 
 @compiled
+def _four_runs(counts: Array, dark: Array, gain: Floats, canopy: Ints, bands: Ints, start: int) -> tuple[Run, ...]:
+    red, infrared = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
+    return red, infrared, band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
+
+
+@compiled
+def _two_band_pixel(
+    runs: tuple[Run, ...], i: int, limit: np.float32, light: Floats, where: Mask
+) -> tuple[np.float32, np.float32, np.float32, np.bool_]:
+    """The model's two reflectances, the light, and whether the pixel is to be scored."""
+    lit = light[i] if light.size else ONE
+    canopy = _is_canopy(reflectance_at(runs[0], i, limit), reflectance_at(runs[1], i, limit), lit)
+    x, y = reflectance_at(runs[2], i, limit), reflectance_at(runs[3], i, limit)
+    return x, y, lit, (where[i] if where.size else canopy) & (abs(x) + abs(y) < _LARGEST * lit)
+
+
+@compiled
 def score_logistic(
     counts: Array, dark: Array, gain: Floats, saturation: float,
     canopy: Ints, bands: Ints, numbers: Floats, light: Floats, where: Mask,
@@ -56,16 +73,12 @@ def score_logistic(
     scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
     bias, weight_x, weight_y, floor = numbers[0], numbers[1], numbers[2], numbers[-1]
     for start in range(0, scores.size, dark.shape[1]):
-        reds, infrareds = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
-        xs, ys = band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
-        block, lights, wheres = scores[start : start + dark.shape[1]], light[start:], where[start:]
+        runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
+        lights, wheres = light[start:], where[start:]
         for i in range(block.size):
-            lit = lights[i] if light.size else ONE
-            canopy_here = _is_canopy(reflectance_at(reds, i, limit), reflectance_at(infrareds, i, limit), lit)
-            x, y = reflectance_at(xs, i, limit), reflectance_at(ys, i, limit)
+            x, y, lit, wanted = _two_band_pixel(runs, i, limit, lights, wheres)
             divisor = max((x + y) * np.float32(0.5), floor * lit) if numbers.size > 3 else lit
             probability = sigmoid((weight_x * x + weight_y * y) / divisor + bias)
-            wanted = (wheres[i] if where.size else canopy_here) & (abs(x) + abs(y) < _LARGEST * lit)
             block[i] = probability if wanted else MASKED
     return scores
 
@@ -79,16 +92,12 @@ def score_curve(
     scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
     entries = np.empty(min(scores.size, dark.shape[1]), np.uint16)
     for start in range(0, scores.size, dark.shape[1]):
-        reds, infrareds = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
-        xs, ys = band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
-        block, lights, wheres = scores[start : start + dark.shape[1]], light[start:], where[start:]
+        runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
+        lights, wheres = light[start:], where[start:]
         for i in range(block.size):
-            lit = lights[i] if light.size else ONE
-            canopy_here = _is_canopy(reflectance_at(reds, i, limit), reflectance_at(infrareds, i, limit), lit)
-            x, y = reflectance_at(xs, i, limit), reflectance_at(ys, i, limit)
+            x, y, lit, wanted = _two_band_pixel(runs, i, limit, lights, wheres)
             node = (x - y) / (x + y + abs(x - y)) * _HALF_SPAN + (_HALF_SPAN + np.float32(0.5))
             entry = node if x + y > _LEAST_SUM * lit else np.float32(UNLIT)
-            wanted = (wheres[i] if where.size else canopy_here) & (abs(x) + abs(y) < _LARGEST * lit)
             entries[i] = np.int32(entry if wanted else np.float32(UNSCORED))
         for i in range(block.size):
             block[i] = curve[entries[i]]
