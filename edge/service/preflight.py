@@ -15,7 +15,10 @@ from edge.drivers.telemetry.status import LEAST_ATTITUDE_HZ, LEAST_POSITION_HZ, 
 from edge.errors import InputError
 from edge.formats.settings import Settings
 from edge.pipeline.bands import match_bands
+from edge.pipeline.patches.scorer import PIXEL_SIZE_FACTOR
+from edge.pipeline.placing.projection import span_of
 from edge.records.frame import Frame
+from edge.service.airborne import ALOFT_M
 from edge.service.outfit import Outfit, read_aircraft_model
 from edge.service.recorder import free_gb
 from edge.service.references import judge_references
@@ -141,12 +144,25 @@ def _model(settings: Settings, folder: Path, frame: Frame | None) -> Iterator[Fi
     else:
         bands = match_bands(model.card.wavelengths_nm, frame.cube.wavelengths_nm, "the camera")
         yield Finding("model", "go", f"the camera has its {len(bands)} bands")
+        if model.card.patch and model.card.patch.pixel_m:
+            yield _height(model.card.patch.pixel_m * frame.cube.values.shape[2] / span_of(settings.camera.fov_deg))
+
+
+def _height(trained_m: float) -> Finding:
+    """A patch model refuses pixels of another size than it was trained on, which would show only aloft."""
+    detail = f"the model's pixels are this camera's from {trained_m:.3g} m"
+    low_m, high_m = trained_m / PIXEL_SIZE_FACTOR, trained_m * PIXEL_SIZE_FACTOR
+    if high_m < ALOFT_M:
+        return Finding("height", "no-go", detail, "train it on patches from a flight, or fly without it")
+    return Finding("height", "note", detail, f"fly {low_m:.0f} to {high_m:.0f} m above the canopy")
 
 
 def _fix(status: TelemetryStatus) -> Finding:
     if not status.heard:
         remedy = "connect the autopilot or correct `telemetry`; stop `fly` if that holds the port"
         return Finding("fix", "no-go", status.error or "no vehicle is heard", remedy)
+    if status.crowded:
+        return Finding("fix", "no-go", "two aircraft are heard", "add ours to the `telemetry` address, like ?system=1")
     if not status.fix or status.frozen:
         detail = "the position is frozen" if status.frozen else "the receiver has none"
         return Finding("fix", "no-go", detail, "wait under open sky, with the antenna clear")

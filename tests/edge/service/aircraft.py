@@ -1,13 +1,14 @@
 """`grovewatch fly` in a process of its own, with a subscriber listening, for tests and the benchmark."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -30,23 +31,19 @@ def wait_for(condition, what=""):
     return found
 
 
-_given_ports = set()
+# Below the range that the system hands out, where any connection could take a port before `fly` has bound it.
+_ports = iter(random.SystemRandom().sample(range(20_000, 32_000, 2), 1000))
 
 
 def free_port():
-    """For UDP and TCP, and so is the next one. Flights side by side never get the same."""
+    """For UDP and TCP, and so is the next one."""
     while True:
-        with socket.socket() as first, socket.socket() as second, socket.socket(type=socket.SOCK_DGRAM) as third:
-            first.bind(("127.0.0.1", 0))
-            port = first.getsockname()[1]
-            try:
-                second.bind(("127.0.0.1", port + 1))
-                third.bind(("127.0.0.1", port))
-            except (OSError, OverflowError):
-                continue
-            if _given_ports.isdisjoint({port, port + 1}):
-                _given_ports.update({port, port + 1})
-                return port
+        port = next(_ports)
+        with suppress(OSError):
+            for kind, number in ((socket.SOCK_STREAM, port), (socket.SOCK_STREAM, port + 1), (socket.SOCK_DGRAM, port)):
+                with socket.socket(type=kind) as probe:
+                    probe.bind(("127.0.0.1", number))
+            return port
 
 
 class Aircraft:
@@ -67,13 +64,13 @@ class Aircraft:
         self._listener = threading.Thread(target=self._listen)
 
     def __enter__(self):
-        self._listener.start()
         return self
 
     def __exit__(self, failure, *_):
         self.kill()
         self._done.set()
-        self._listener.join()
+        if self._listener.is_alive():
+            self._listener.join()
         if failure:
             print(*self.lines, sep="")
 
@@ -86,6 +83,8 @@ class Aircraft:
         self._reader = threading.Thread(target=self.lines.extend, args=[self.process.stdout])
         self._reader.start()
         self.wait_for_log("INFO ready", since)
+        if not self._listener.is_alive():
+            self._listener.start()
 
     def kill(self):
         if self.process:

@@ -15,10 +15,13 @@ import pytest
 from edge.errors import InputError
 from edge.formats.envi import read_cube, write_cube
 from edge.formats.flight import read_references
-from edge.formats.settings import read_settings
+from edge.formats.model import PatchShape
+from edge.formats.settings import AircraftSettings, Settings, read_settings
+from edge.records.frame import Frame
 from edge.service.outfit import read_aircraft_settings
-from edge.service.preflight import preflight
+from edge.service.preflight import _model, preflight
 from edge.service.references import judge_references
+from tests.edge.made_models import make_model
 from tests.edge.service.aircraft import Aircraft, free_port
 
 
@@ -109,3 +112,12 @@ def test_check_gives_a_remedy_for_each_thing_that_is_wrong(tmp_path):
     failed = {each.item: each for each in preflight(settings, tmp_path, tmp_path, 0.5) if each.verdict == "no-go"}
     assert failed.keys() == {"camera", "references", "model", "fix", "rates", "disk"}
     assert all(each.remedy for each in failed.values())
+
+
+@pytest.mark.parametrize(("pixel_m", "verdict", "remedy"), [(0.35, "note", "38 to 65 m"), (0.001, "no-go", "train")])
+def test_check_says_from_what_height_a_patch_model_works(tmp_path, pair, pixel_m, verdict, remedy):
+    (tmp_path / "cnn.onnx").write_bytes(make_model(patch=PatchShape(4, 4, pixel_m), with_kernel=False).graph)
+    settings = Settings(aircraft=AircraftSettings(model="cnn.onnx"))
+    _, height = _model(settings, tmp_path, Frame("shot", 0.0, "telemetry", pair[1]))
+    assert height.verdict == verdict
+    assert remedy in height.remedy
