@@ -67,9 +67,11 @@ def read_gallery(path: Path) -> Gallery:
     count = labels.size
     if not (
         pictures.size
-        and (codes.shape, codes.dtype) == ((count, -(-card.bits // 64)), np.uint64)
+        and codes.shape == (count, -(-card.bits // 64))
+        and codes.dtype == np.uint64
         and all((text.shape, text.dtype.kind) == ((count,), "U") for text in (labels, origins))
-        and (pictures.shape[:1], pictures.shape[3:], pictures.dtype) == ((count,), (3,), np.uint8)
+        and (pictures.shape[:1], pictures.shape[3:]) == ((count,), (3,))
+        and pictures.dtype == np.uint8
     ):
         raise InputError(path, "its arrays do not fit one another", REMEDY)
     return Gallery(card, codes, labels, origins, pictures, str(path))

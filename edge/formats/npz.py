@@ -62,7 +62,10 @@ class Archive:
     def read(self, name: str) -> Array:
         self.shape(name)
         with self.zip_file.open(self._members()[name]) as file:
-            return npy.read_array(file, allow_pickle=False)
+            array = npy.read_array(file, allow_pickle=False)
+        if array.dtype.kind == "U":  # NumPy takes any four bytes for a character, and Python then cannot show it.
+            str(array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes(), "utf-32-le")
+        return array
 
     def numbers(self, name: str) -> Array:
         array = self.read(name)

@@ -142,7 +142,7 @@ def _names(archive: Archive, name: str, count: int) -> Array:
 def _positive(archive: Archive, name: str) -> float | None:
     if name not in archive:
         return None
-    if math.prod(archive.shape(name)) != 1 or not 0 < (value := archive.numbers(name).item()) < math.inf:
+    if math.prod(archive.shape(name)) != 1 or not 1 / _LARGEST < (value := archive.numbers(name).item()) < _LARGEST:
         raise InputError(archive.path, f"its {name} is not one positive number", "correct it, or leave it out")
     return float(value)
 

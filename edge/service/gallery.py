@@ -50,7 +50,8 @@ def add_file(path: Path, model: Model, source: Path, label: str | None = None) -
     patches = read_patches(source, labelled=label is None)
     if label:
         patches = replace(patches, labels=np.full(len(patches), label))
-    gallery = add_examples(earlier, model, patches, [f"{source.name}[{row}]" for row in range(len(patches))])
+    name = source.name.encode(errors="replace").decode()  # A file's name need not be text.
+    gallery = add_examples(earlier, model, patches, [f"{name}[{row}]" for row in range(len(patches))])
     path.parent.mkdir(parents=True, exist_ok=True)
     write_gallery(path, gallery)
     counts = ", ".join(f"{count} {name!r}" for name, count in sorted(Counter(gallery.labels.tolist()).items()))

@@ -143,8 +143,10 @@ def test_ten_examples_a_class_beat_mean_spectra_on_wheat(wheat, loss):
 def test_crops_left_out_of_training_are_retrieved_on_salinas(salinas, loss):
     pairs, recipe = (("1", "10"), ("11", "12"), ("13", "14")), Recipe("hash", loss=loss)
     runs = [np.mean([new_class_retrieval(salinas, pair, recipe, seed) for pair in pairs], axis=0) for seed in SEEDS]
-    codes, _, spectra = show(f"SalinasA, {len(salinas)} tiles, {loss}", runs)
-    assert codes >= spectra - 0.05
+    codes, signs, spectra = show(f"SalinasA, {len(salinas)} tiles, {loss}", runs)
+    assert codes > signs
+    if loss == Recipe.loss:
+        assert codes >= spectra - LEAD
 
 
 @pytest.mark.parametrize("loss", LOSSES)

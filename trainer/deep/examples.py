@@ -40,7 +40,11 @@ class Examples:
     def take(self, rows: Ints | Mask) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         return replace(
-            self, thinned=self.thinned[rows], spectra=self.spectra[rows], truth=self.truth[rows], groups=groups
+            self,
+            thinned=self.thinned[torch.from_numpy(rows)],
+            spectra=self.spectra[rows],
+            truth=self.truth[rows],
+            groups=groups,
         )
 
 

@@ -80,7 +80,7 @@ class Fit:
         """None before the first epoch has ended."""
         if isinstance(self._kept, HashNetwork):
             return trained_hash(self._kept, self._examples)
-        return self._kept and Trained(self._kept, nn.Softmax(1), self._examples)
+        return None if self._kept is None else Trained(self._kept, nn.Softmax(1), self._examples)
 
     def _keep(self) -> int:
         self._kept = copy.deepcopy(self._network).eval()

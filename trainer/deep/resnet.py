@@ -29,7 +29,7 @@ class ResNet(nn.Sequential):
 
     def __init__(self, channels: int, stem: Sides, widths: Sequence[int], blocks: int) -> None:
         super().__init__()
-        self.channels, self.width, self.stride = channels, widths[-1], 2 ** len(widths)
+        self.channels, self.width, self.stride = channels, widths[-1], 1 << len(widths)
         self.add_module("stem", nn.Sequential(*_normalised(channels, widths[0], stem, (1, 2, 2)), nn.ReLU()))
         for stage, width in enumerate(widths):
             first = Block(widths[stage - 1], width, 2) if stage else Block(width, width, 1)

@@ -91,7 +91,7 @@ class _Whole(nn.Module):
 def trained_hash(network: HashNetwork, examples: Examples) -> Trained:
     """Settles the codes' thresholds, and picks examples to vote."""
     rows, coder = in_turn(examples.truth, CARRIED_A_CLASS, np.random.default_rng(0)), Coder(network).eval()
-    levels = in_batches(coder.levels, examples.thinned[rows])
+    levels = in_batches(coder.levels, examples.take(rows).thinned)
     coder.spread_thresholds(levels)
     vote = Vote(levels - coder.thresholds, torch.from_numpy(examples.truth[rows]), len(examples.roles.classes))
     return Trained(coder, vote, examples)
@@ -107,4 +107,4 @@ def in_turn(truth: Ints, most: int, random: np.random.Generator) -> Ints:
 @torch.no_grad()
 def in_batches(function: Callable[[Tensor], Tensor], thinned: Tensor) -> Tensor:
     size = max(1, _BATCH_PIXELS // (thinned.shape[1] * thinned.shape[2]))
-    return torch.cat([function(batch) for batch in thinned.split(size)])
+    return torch.cat([function(batch) for batch in torch.split(thinned, size)])

@@ -12,6 +12,7 @@ from edge.errors import InputError
 from edge.formats.cells import plain
 from edge.formats.gallery import Gallery, GalleryCard
 from edge.formats.model import Model
+from edge.formats.npz import MAX_TEXT
 from edge.formats.patches import Patches
 from edge.pipeline.patches.hamming import NEIGHBOURS, nearest
 from edge.pipeline.patches.scorer import LEAST_FILLED, PatchScorer
@@ -61,6 +62,9 @@ def add_examples(gallery: Gallery | None, model: Model, patches: Patches, origin
         raise InputError(patches.source, f"patches[{blank[0]}] is over {1 - LEAST_FILLED:.0%} blank", "remove it")
     if UNKNOWN in labels:
         raise InputError(patches.source, f'"{UNKNOWN}" is the answer for a patch like none', "choose another label")
+    if not all(label.isprintable() and len(label) <= MAX_TEXT for label in np.unique(labels).tolist()):
+        cause = f"a label is unprintable, or longer than {MAX_TEXT} characters"
+        raise InputError(patches.source, cause, "choose another label")
     assert model.card.code_bits is not None
     ranges = tuple(training_range(spectra[labels == label]) for label in np.unique(labels))
     card = GalleryCard(model_name=model.source, model_digest=model.digest, bits=model.card.code_bits, ranges=ranges)
@@ -76,12 +80,11 @@ def look_up(gallery: Gallery, model: Model, patches: Patches) -> list[Answer]:
         rows, distances = nearest(gallery.codes, code)
         # Far examples do not vote, or a class of two could never outvote three strangers.
         voters = gallery.labels[rows[distances <= RADIUS_SHARE * gallery.card.bits]].tolist()
+        reason = None if voters else "its code is far from every example's"
         if np.isnan(spectra[index, 0]):
             reason = "it is mostly blank"
         elif strange[index]:
             reason = "its spectrum is unlike every example's"
-        else:
-            reason = None if voters else "its code is far from every example's"
         answers.append(Answer(UNKNOWN if reason else majority(voters), rows, distances, reason))
     return answers
 

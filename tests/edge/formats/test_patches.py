@@ -99,6 +99,8 @@ FAULTS = {
     "every pixel in it is blank": {"patches": 0 * VALUES},
     "add reflectance_scale": {"patches": VALUES * 450},
     "pixel_m is not one positive number": {"pixel_m": [0.3, 0.3]},
+    "reflectance_scale is not": {"reflectance_scale": 1e-300},
+    "not a whole": {"labels": np.array([65, 66, 67, 0x7FFFFFFF], np.uint32).view("U1")},
     "1000 characters": {"labels": np.full(4, "x" * 1001)},
     "256 pixels a side": {"patches": np.ones((4, 257, 1, 5))},
     "limit of 200,000": {"patches": np.ones((MAX_PATCHES + 1, 1, 1, 1), np.uint8)},

@@ -69,6 +69,7 @@ def test_what_cannot_serve_as_an_example_is_refused():
     faults = {
         "choose another label": at_steps([1], ["Unknown"]),
         r"patches\[1\] is over 75% blank": replace(sound, reflectance=sound.reflectance * [[[[1]]], [[[0]]]]),
+        "longer than 1000": at_steps([1], ["x" * 1001]),
         "these are 0.1 m": replace(sound, pixel_m=0.1),
         "2×2 pixels, and the model's 4×4": replace(sound, reflectance=sound.reflectance[:, :2, :2]),
     }
