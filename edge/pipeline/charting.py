@@ -23,13 +23,17 @@ from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger
 from edge.pipeline.trees.looks import Darkroom
 from edge.pipeline.trees.observer import Observer
-from edge.pipeline.trees.tree_map import TreeMap
+from edge.pipeline.trees.tree_map import ENOUGH_TREES, TreeMap
 from edge.pipeline.view import View
 from edge.records.survey import Evidence, Footprint, Mosaic, Summary, Update
 
 FINAL_ITERATIONS = 3
 USUAL_CANOPY_LEVEL = 0.35
 """For pictures of frames that come before any crown has shown the light."""
+
+LEAST_CROWN_PX = 2.7
+"""Across its dense part. Smaller crowns have no pixel free of soil, and a tenth of them or more are missed."""
+TOO_HIGH = "The crowns are too small in the frames to be found reliably: fly lower."
 
 
 class Chart:
@@ -52,7 +56,7 @@ class Chart:
         self._observer, self._tiles = Observer(judge, darkroom), Tiles(self._colourist)
         wavelengths_nm, corner = first.frame.cube.wavelengths_nm, settings.block.corner
         self.tree_map = TreeMap(self._mapper, self._observer, judge, ledger, grid, wavelengths_nm, self._aspect, corner)
-        self._surveying = False
+        self._surveying, self._pixel_m = False, math.inf
 
     @property
     def offset_s(self) -> float:
@@ -72,7 +76,7 @@ class Chart:
                 self._surveying = False  # The crew should have the whole map while the aircraft comes down.
                 return self.review(), placed
             return [], placed
-        self._surveying, pictured = True, self._tiles.wants(placed)
+        self._surveying, self._pixel_m, pictured = True, placed.pixel_m, self._tiles.wants(placed)
         due, levels = self._observer.observe(placed, self._mapper.adjustment.landmarks.count, pictured=pictured)
         if pictured:
             even = np.full(view.leafiness.shape, self._observer.light.level or USUAL_CANOPY_LEVEL, np.float32)
@@ -95,6 +99,7 @@ class Chart:
         retracted = self._merge_twins()
         self._mapper.adjustment.weigh_instruments()
         self._mapper.refine(FINAL_ITERATIONS)
+        self._mapper.adjustment.centre_on_gnss()
         return [*retracted, *self.tree_map.finish()]
 
     def _merge_twins(self) -> list[Update]:
@@ -103,10 +108,11 @@ class Chart:
         return self.tree_map.merge(merged)
 
     def describe(self, summary: Summary) -> Summary:
-        light, layout, members = self._observer.light, self.tree_map.numbers.layout, self.tree_map.members
+        light, layout, members = self._observer.light, self.tree_map.roll.numbers.layout, self.tree_map.roll.members
         found = self_calibration(self._mapper.adjustment, self.offset_s, members, local_time=self._local_time)
         if offset := self._colourist.pan_offset:
             found = replace(found, pan_offset_px=(round(1000 * offset[0], 1), round(1000 * offset[1], 1)))
+        crown_px = 2 * self._observer.census.typical_radius_m / self._pixel_m * (len(members) >= ENOUGH_TREES)
         return replace(
             summary,
             light=round(min(light.level / light.clear, 1.0), 2) if light.clear else None,
@@ -114,6 +120,7 @@ class Chart:
             row_spacing_m=round(abs(layout.across_m), 2) or None,
             missed_m2=round(self._missed.sum() * self.tree_map.coverage().cell_m ** 2, 1) if summary.finished else None,
             calibration=found,
+            warnings=(*summary.warnings, *([TOO_HIGH] if 0 < crown_px < LEAST_CROWN_PX else [])),
         )
 
     def mosaic(self) -> Mosaic:
@@ -139,7 +146,7 @@ class Chart:
 
     @cached_property
     def _missed(self) -> np.ndarray:
-        return self.tree_map.coverage().missed(self._mapper.adjustment.landmarks.places(self.tree_map.members))
+        return self.tree_map.coverage().missed(self._mapper.adjustment.landmarks.places(self.tree_map.roll.members))
 
     def _footprint(self, placed: Placed) -> Footprint:
         north_m, east_m, down_m = placed.pose.position_m.tolist()

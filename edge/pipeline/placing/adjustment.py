@@ -90,6 +90,18 @@ class Adjustment:
         # The fit hides most of an error, by sharing it between position and tilt: hence the margin.
         frames.weight[told, :LEVEL] /= np.clip(SURPRISE_MARGIN * surprises.mean(axis=0), 1 / MOST_TRUST, 1.0)
 
+    def centre_on_gnss(self) -> None:
+        """Slide the map to where GNSS puts it on average.
+
+        The priors weigh a flight's two ends above its middle, which is right only if GNSS wanders just as they assume.
+        """
+        frames = self.keyframes
+        told = np.flatnonzero(frames.accuracy_m[: frames.count])
+        errors_m = frames.deviation[told, :DOWN] - self.rig[RIG_DELAY] * frames.rates[told, :DOWN]
+        slide_m = np.average(errors_m, axis=0, weights=frames.accuracy_m[told] ** -2)
+        for table in (frames.deviation, frames.position_m, self.landmarks.point_m):
+            table[:, :DOWN] -= slide_m
+
     def triangulate(self, ids: Ints) -> None:
         frames, marks = self.keyframes, self.landmarks
         rays = marks.rays, marks.ray_weight, marks.ray_keyframe, marks.ray_count

@@ -69,6 +69,7 @@ class ClockFinder:
         found = self._matcher.match(view.texture, self._anchor.texture, self._motion, lost=view.textured)
         times_s = self._anchor.frame.time_s, view.frame.time_s
         if found:
+            self._matcher.learn(found)
             self._motion = Similarity(1 + 0j, found.similarity.shift)
             if abs(found.similarity.shift) < STEP_WIDTHS and times_s[1] - times_s[0] < STEP_S:
                 return False

@@ -48,5 +48,7 @@ class Follower:
             return reason
         if knocked and found and not (self._matcher.is_good(found) and last.is_telling(found.similarity, view.aspect)):
             found = None
+        if found:
+            self._matcher.learn(found)
         self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)
         return found.similarity if found else None

@@ -31,23 +31,21 @@ class Matcher:
         if lost and not self._within(best, GOOD):
             best = _better(best, match(texture, reference, every_turn(Similarity(1 + 0j, 0j)), FAR_WIDTHS))
         # Until a few matches have shown what is usual, the winner of the widest search is taken on trust.
-        return self._taken(best, POOR + 2 * POOR / (1 + self._matches))
+        return best if self._within(best, POOR + 2 * POOR / (1 + self._matches)) else None
 
     def confirm(self, texture: Floats, reference: Floats, guess: Similarity) -> Match | None:
         """The match at a guess that is good to a pixel, if it is as good as the usual. It costs no search."""
-        return self._taken(refined(texture, reference, guess), GOOD)
+        found = refined(texture, reference, guess)
+        return found if self.is_good(found) else None
 
     def is_good(self, found: Match) -> bool:
         return self._within(found, GOOD)
 
-    def _taken(self, found: Match | None, times_usual: float) -> Match | None:
-        if found is None or not self._within(found, times_usual):
-            return None
+    def learn(self, found: Match) -> None:
+        """From a match that was believed. A poor one may yet be false, and must not teach that such are usual."""
         self._matches += 1
-        # A poor match may be a false one, and must not teach that such matches are usual.
         misfit = min(1 - found.correlation, GOOD * self._usual)
         self._usual += (misfit - self._usual) / min(1 + self._matches, 12)
-        return found
 
     def _within(self, found: Match | None, times_usual: float) -> bool:
         return found is not None and 1 - found.correlation <= times_usual * self._usual + 0.015

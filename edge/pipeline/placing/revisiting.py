@@ -26,6 +26,10 @@ AGREEMENT_WIDTHS, DRIFT_WIDTHS = 0.035, 0.002
 TELEMETRY_WIDTHS = 0.09
 """The same between chains: 1.6 m from 50 m up."""
 
+ENOUGH_VOTES = 3
+"""A larger correction needs these, from keyframes in a row: one for a match, one more if it is a good one, and one more
+if telemetry may well be that far out."""
+
 LEAST_OVERLAP = 0.18
 
 
@@ -41,15 +45,16 @@ class Revisitor:
         self._references, self._matcher = references, Matcher(usual_misfit=0.045)
         self._tied = 0
         """The last keyframe that was matched to an earlier lane."""
-        self._disputed_m: complex | None = None
+        self._slide_m, self._votes = 0j, 0
+        """A correction that the latest keyframes ask for, and how strongly."""
 
     @property
     def disputed(self) -> bool:
         """Whether the latest image contradicted the map, and waits for the next to bear it out."""
-        return self._disputed_m is not None
+        return self._votes > 0
 
     def revisit(self, view: View, pose: Pose, chain: int) -> Revisit | None:
-        frames, earlier_m, self._disputed_m = self._references.keyframes, self._disputed_m, None
+        frames, votes, self._votes = self._references.keyframes, self._votes, 0
         if not frames.count:
             return None
         last = frames.count - 1
@@ -66,13 +71,15 @@ class Revisitor:
             slide_m, _ = self._references.correction(guess, found.similarity, older)
             drift = min(DRIFT_WIDTHS * (frames.count - max(self._tied, older)), AGREEMENT_WIDTHS)
             if abs(slide_m) > (AGREEMENT_WIDTHS + drift) * width_m:
-                if not (self._matcher.is_good(found) and reference.is_telling(found.similarity, view.aspect)):
+                if not reference.is_telling(found.similarity, view.aspect):
                     continue
-                surprising = joined or abs(slide_m) > TELEMETRY_WIDTHS * width_m
-                if surprising and (earlier_m is None or abs(slide_m - earlier_m) > AGREEMENT_WIDTHS * width_m):
-                    self._disputed_m = slide_m
+                good, agrees = self._matcher.is_good(found), abs(slide_m - self._slide_m) < AGREEMENT_WIDTHS * width_m
+                plausible = good and not joined and abs(slide_m) < TELEMETRY_WIDTHS * width_m
+                self._slide_m, self._votes = slide_m, 1 + good + plausible + agrees * votes
+                if self._votes < ENOUGH_VOTES:
                     return None
-            self._tied = frames.count
+            self._tied, self._votes = frames.count, 0
+            self._matcher.learn(found)
             return Revisit(older, found.similarity, abs(slide_m) > AGREEMENT_WIDTHS / 2 * width_m)
         return None
 

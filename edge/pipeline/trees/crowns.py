@@ -98,7 +98,7 @@ def _threshold(histogram: Floats, leafiness: Floats) -> float:
     top = max(_top_bin(histogram), _top_bin(fresh))
     # Mixed pixels at crowns' rims fill any valley a little; a slight pull picks the same place on a flat floor.
     best, lowest = 0.7 * top, np.inf
-    for k in range(int(0.55 * top), min(int(0.85 * top) + 1, bins - 1)):
+    for k in range(int(0.55 * top), min(int(0.76 * top) + 1, bins - 1)):
         count = histogram[max(k - 1, 0)] + 2 * histogram[k] + histogram[k + 1] + 1
         cost = count * (1 + 25 * (k / top - 0.7) ** 2)
         if cost < lowest:

@@ -16,8 +16,6 @@ UNSEEN_SHARE = 0.15
 PLANTED_SPACINGS = 0.28
 """How near to a planting place a doubtful crown must stand."""
 
-CROWDED_SPACINGS = 0.6
-
 Number = tuple[int, int]
 """Row and tree."""
 
@@ -28,6 +26,7 @@ class Numbers:
         self.layout: Layout = number_trees(np.c_[places.imag, places.real], corner)
         in_row = self.layout.row > 0
         self._places, self._numbers = places[in_row], np.c_[self.layout.row, self.layout.tree][in_row]
+        self._ids = ids[in_row]
         self._known: dict[int, Number | None] = dict.fromkeys(ids.tolist())
         self._known.update(zip(ids[in_row].tolist(), map(tuple, self._numbers.tolist()), strict=True))
         self.taken = set(self._known.values())
@@ -56,12 +55,9 @@ class Numbers:
                 self.taken.add((row, tree))
         return self._known.get(mark)
 
-    def crowds(self, place: complex) -> bool:
-        """Whether a crown that has no number stands too near a numbered tree to be another."""
-        if not len(self._places):
-            return False
-        along = self.layout.along_m
-        return bool(abs((place - self._places[_nearest(self._places, place, along, 1.0)]) / along) < CROWDED_SPACINGS)
+    def neighbour(self, place: complex) -> int | None:
+        """The landmark of the nearest tree in a row."""
+        return int(self._ids[_nearest(self._places, place, self.layout.along_m, 1.0)]) if len(self._ids) else None
 
     def edges_seen(self, coverage: Coverage, least_views: int) -> bool:
         """Whether frames have shown every place where a further tree or row would stand."""

@@ -5,17 +5,18 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from edge.arrays import Floats, Ints, Mask
+from edge.arrays import Floats
 from edge.pipeline.ground_grid import Grid
 from edge.pipeline.placing.coverage import Coverage
 from edge.pipeline.placing.findings import SIGMAS_95, map_doubt_m
 from edge.pipeline.placing.mapper import Mapper
-from edge.pipeline.trees.census import AFFECTED, CHANCES, PLAIN, POSSIBLE, RADIUS_M, SCORE, VIEWS
+from edge.pipeline.trees.census import AFFECTED, RADIUS_M, SCORE, VIEWS
 from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger, has_moved
 from edge.pipeline.trees.looks import Look
-from edge.pipeline.trees.numbering import Numbers
+from edge.pipeline.trees.numbering import Number
 from edge.pipeline.trees.observer import Observer
+from edge.pipeline.trees.roll import Roll
 from edge.pipeline.trees.verdict import verdict
 from edge.records.survey import Corner, Evidence, Numbering, Tree, Update
 
@@ -35,13 +36,11 @@ class TreeMap:
         wavelengths_nm: Floats, aspect: float, corner: Corner,
     ) -> None:  # fmt: skip
         self._mapper, self._observer, self._judge, self._ledger, self._grid = mapper, observer, judge, ledger, grid
-        self._wavelengths_nm, self._aspect, self._corner = wavelengths_nm, aspect, corner
+        self._wavelengths_nm, self._aspect = wavelengths_nm, aspect
         self._marks = mapper.adjustment.landmarks
-        self.members: Ints = np.zeros(0, int)
-        """The landmarks that were trees at the last review."""
-        self.numbers = Numbers(self.members, np.zeros(0, complex), corner)
+        self.roll = Roll(mapper.adjustment, observer.census, corner)
         self._numbering: Numbering = "provisional"
-        self._doubt_m, self._reviewed, self._finished = 0.0, 0, False
+        self._doubt_m, self._reviewed = 0.0, 0
         self._backlog: list[int] = []
         self._shown: dict[int, tuple[Look, bool]] = {}
         """By tree id: the look that the crew has, and whether as a suspect's."""
@@ -53,40 +52,28 @@ class TreeMap:
     def update(self, due: list[int]) -> list[Update]:
         """After a frame: verdicts on the trees that are due, and a share of the backlog."""
         keyframes = self._mapper.adjustment.keyframes.count
-        if keyframes > REVIEW_GROWTH * self._reviewed + (len(self.members) >= 5 * ENOUGH_TREES):
+        if keyframes > REVIEW_GROWTH * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES):
             return self.review(due)
         due, self._backlog = [*due, *self._backlog[:BACKLOG_A_FRAME]], self._backlog[BACKLOG_A_FRAME:]
         return self._announce(due)
 
     def review(self, due: list[int], *, everything: bool = False) -> list[Update]:
         """Learn from all trees, and number them afresh. Suspects are brought up to date at once."""
-        census, marks = self._observer.census, self._marks
-        self._reviewed = self._mapper.adjustment.keyframes.count
-        crowns = np.flatnonzero(marks.is_crown[: marks.count])
-        census.learn(crowns)
-        means = census.means(crowns)
-        places, plain = marks.places(crowns), census.meets(means, PLAIN) & self._seen_enough(means)
-        self.numbers = Numbers(crowns[plain], places[plain], self._corner)
-        trees, doubtful = plain.copy(), np.flatnonzero(census.meets(means, POSSIBLE) & ~plain)
-        for i in doubtful[np.argsort(-means[doubtful, VIEWS])].tolist():
-            trees[i] = bool(self.numbers.vouch_for(int(crowns[i]), places[i], growing=not everything))
-        self.members = crowns[trees]
-        self._judge.learn(means[trees, SCORE])
-        self._doubt_m = map_doubt_m(self._mapper.adjustment)
-        if everything:
-            seen = self.numbers.edges_seen(self.coverage(), 1 if self._finished else 2)
-            self._numbering = "final" if seen else "provisional"
-        else:
-            self._numbering = "provisional"
-        self._ledger.adopt(self.members.tolist(), marks.places(self.members), self._grid)
+        roll, adjustment = self.roll, self._mapper.adjustment
+        self._reviewed, self._doubt_m = adjustment.keyframes.count, map_doubt_m(adjustment)
+        roll.take()
+        self._judge.learn(self._observer.census.means(roll.members)[:, SCORE])
+        whole = everything and roll.numbers.edges_seen(self.coverage(), 1 if roll.closed else 2)
+        self._numbering = "final" if whole else "provisional"
+        self._ledger.adopt(roll.members.tolist(), self._marks.places(roll.members), self._grid)
         told = {key: tree for key, tree in self._ledger.trees.items() if isinstance(key, int)}
-        everyone = sorted({*self.members.tolist(), *told})
+        everyone = sorted({*roll.members.tolist(), *told})
         urgent = [mark for mark in everyone if everything or mark not in told or told[mark].status != "healthy"]
         self._backlog = sorted(set(everyone) - set(urgent), reverse=True)
         return self._announce([*due, *urgent])
 
     def finish(self) -> list[Update]:
-        self._finished = True
+        self.roll.closed = True
         return [*self.review([], everything=True), *self._announce_gaps()]
 
     def coverage(self) -> Coverage:
@@ -101,38 +88,25 @@ class TreeMap:
 
     def _announce(self, due: list[int]) -> list[Update]:
         ids = np.array([mark for mark in dict.fromkeys(due) if mark in self._observer.looks], int)
-        if not len(ids) or (len(self.members) < ENOUGH_TREES and not self._finished):
+        if not len(ids) or (len(self.roll.members) < ENOUGH_TREES and not self.roll.closed):
             return []
-        census, places = self._observer.census, self._marks.places(ids)
-        means = census.means(ids)
-        possible, plain = census.meets(means, POSSIBLE), census.meets(means, PLAIN) & self._seen_enough(means)
+        means, places = self._observer.census.means(ids), self._marks.places(ids)
+        trees, others = self.roll.call(ids, means)
         lats, lons = self._grid.to_degrees(places.imag, places.real)
         errors_m = SIGMAS_95 * np.hypot(self._marks.doubt_m[ids], self._doubt_m)
-        columns = (each.tolist() for each in (ids, means, places, possible, plain, lats, lons, errors_m))
-        updates: list[Update] = []
-        for mark, sums, place, is_possible, is_plain, lat, lon, error_m in zip(*columns, strict=True):
-            if sums[VIEWS] < 2 and not self._finished:
-                continue
-            number = self.numbers.of(mark, place) if is_plain else None
-            if is_possible and not is_plain:
-                number = self.numbers.vouch_for(mark, place, growing=not self._finished)
-            if number or (is_plain and not self.numbers.crowds(place)):
-                updates += self._enter(mark, sums, number, lat, lon, error_m)
-            elif self._finished or not is_possible:
-                updates += self._ledger.retract(mark)
+        updates: list[Update] = [tree for mark in others for tree in self._ledger.retract(mark)]
+        for mark, sums, *where in zip(*(each.tolist() for each in (ids, means, lats, lons, errors_m)), strict=True):
+            if mark in trees:
+                updates += self._enter(mark, sums, trees[mark], *where)
         return updates
 
-    def _seen_enough(self, means: Floats) -> Mask:
-        """One glimpse counts only at the end, and only if no other frame should have shown the crown."""
-        return np.logical_or(means[:, VIEWS] >= 2, self._finished & (means[:, CHANCES] < 2))
-
     def _enter(
-        self, mark: int, means: list[float], numbers: tuple[int, int] | None, lat: float, lon: float, error_m: float
+        self, mark: int, means: list[float], numbers: Number | None, lat: float, lon: float, error_m: float
     ) -> list[Update]:
         (look, opinion), told = self._observer.looks[mark], self._ledger.trees.get(mark)
         probability = self._judge.probability(means[SCORE] if opinion.score is None else opinion.score)
         status, reason = verdict(
-            probability, self._judge.threshold, int(means[VIEWS]), opinion.doubt, told, final=self._finished
+            probability, self._judge.threshold, int(means[VIEWS]), opinion.doubt, told, final=self.roll.closed
         )
         if status is None:
             return []
@@ -142,7 +116,7 @@ class TreeMap:
             self._shown[tree_id] = look, status == "suspect"
             self._unshown.append(mark)
         same = told and (told.status, told.row, told.tree, told.numbering) == (status, row, number, self._numbering)
-        if told and same and not self._finished and not has_moved(told, lat, lon):
+        if told and same and not self.roll.closed and not has_moved(told, lat, lon):
             return []
         tree = Tree(
             id=tree_id, lat=round(lat, 8), lon=round(lon, 8), error_m=round(error_m, 2),
@@ -167,8 +141,8 @@ class TreeMap:
         coverage, ledger = self.coverage(), self._ledger
         gaps = [
             gap
-            for gap in self.numbers.layout.gaps
-            if gap[:2] not in self.numbers.taken
+            for gap in self.roll.numbers.layout.gaps
+            if gap[:2] not in self.roll.numbers.taken
             and coverage.views(np.array([complex(gap.north_m, gap.east_m)]))[0] >= 2
         ]
         ledger.adopt(
