@@ -89,8 +89,8 @@ def _crown_pixels(evidence: Evidence, crown_m2: float) -> Floats:
     lines, samples = evidence.patch.shape[:2]
     down, across = np.ogrid[:lines, :samples]
     distance_m = evidence.pixel_m * np.hypot(down - (lines - 1) / 2, across - (samples - 1) / 2)
-    core: Floats = evidence.patch[distance_m <= CORE * np.sqrt(crown_m2 / np.pi)]
-    return core[np.linspace(0, len(core) - 1, min(PIXELS_A_TREE, len(core))).astype(int)]
+    core = evidence.patch[distance_m <= CORE * np.sqrt(crown_m2 / np.pi)]
+    return np.asarray(core[np.linspace(0, len(core) - 1, min(PIXELS_A_TREE, len(core))).astype(int)])
 
 
 def _on_shared_bands(examples: list[Example]) -> tuple[Floats, list[Floats]]:
