@@ -52,7 +52,7 @@ def predict_file(model: Model, path: Path, scale: float | None = None) -> Predic
         from edge.pipeline.patches import PatchScorer
 
         scorer = PatchScorer(model, patches.wavelengths_nm, path)
-        scorer.check_pixel_size(patches.pixel_m)
+        scorer.check(patches)
         return Predictions(model.card, *scorer.judge(patches.reflectance), {})
     if model.card.patch:
         raise InputError(path, f"{model.source} takes patches, and this is a table", "give it an .npz of patches")

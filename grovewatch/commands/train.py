@@ -42,7 +42,7 @@ def train(
     bits: Annotated[int | None, Option(help="hash: the length of a code.")] = None,
     weights: Annotated[Path | None, Option(metavar="FILE", help="hash: pretrained weights.")] = None,
     unlabelled: Annotated[Path | None, Option(metavar="PATCHES.npz", help="hash: patches to pretrain on.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="cnn, hash: the most passes over the patches.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="cnn, hash: the most passes; 30 unless given.")] = None,
     pixel_m: Annotated[float | None, Option(help="cnn, hash: the ground size of a pixel.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
