@@ -37,7 +37,7 @@ class Tally(Struct, frozen=True, kw_only=True):
     def __str__(self) -> str:
         others = "" if self.others is None else f" and {self.others} others"
         line = f"{self.photo}: {self.count} insects{others}, density {self.density:.3g}, {self.date or 'no date'}"
-        return f"{line}. They are heaped, so the count is too low: spread them out." if self.heaped else line
+        return f"{line}. They are heaped, so the count may be too low: spread them out." if self.heaped else line
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,9 @@ def _count(path: Path, name: str, how: Counting, logbook: Logbook | None) -> Tal
     counted = how.pick(photo, catch) if how.pick else catch.insects
     density = float(f"{how.seasonal_factor * sum(body.area for body in counted) / catch.trap_px**2:.4g}")
     date = how.date or photo.date
-    picture = logbook and logbook.add(name, date, len(counted), density, outlined(photo.rgb, catch, counted))
+    picture = (
+        str(logbook.add(name, date, len(counted), density, outlined(photo.rgb, catch, counted))) if logbook else None
+    )
     others = len(catch.insects) - len(counted) if how.pick else None
     return Tally(
         photo=str(path),
@@ -111,7 +113,7 @@ def _count(path: Path, name: str, how: Counting, logbook: Logbook | None) -> Tal
         date=date,
         others=others,
         heaped=catch.heaped,
-        picture=picture and str(picture),
+        picture=picture,
     )
 
 

@@ -45,6 +45,11 @@ def test_round_insects_are_neither_joined_nor_halved():
     assert count(sheet(*lone, (700, 700, 44, 38, 0), (741, 700, 44, 38, 0))) == 12
 
 
+def test_a_plump_insect_among_slender_ones_is_not_sliced():
+    slender = [(200 + 100 * place, 300, 66, 22, 20 * place) for place in range(10)]
+    assert count(sheet(*slender, (700, 700, 70, 50, 0))) == 11
+
+
 def test_a_beetle_with_a_deep_waist_is_one():
     assert count(sheet((800, 600, 80, 50, 0), (865, 600, 52, 46, 0))) == 1
 

@@ -42,7 +42,7 @@ def join_halves(bodies: list[Body], slenderness: tuple[float, float]) -> list[Bo
                 and plump < whole.slenderness < slender
             ):
                 joined[one], joined[other] = whole, None
-    return [whole for body in bodies if (whole := joined.get(body, body))]
+    return [kept for body in bodies if (kept := joined.get(body, body))]
 
 
 def _hull(one: Body, other: Body) -> Body:

@@ -35,7 +35,7 @@ class Body:
         weight = self._moments["m00"]
         if not weight:
             return np.asarray(self.outline.mean(axis=(0, 1)))
-        return np.array([self._moments["m10"], self._moments["m01"]]) / weight
+        return np.array([self._moments["m10"] / weight, self._moments["m01"] / weight])
 
     @cached_property
     def _spreads(self) -> tuple[float, float]:

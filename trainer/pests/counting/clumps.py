@@ -5,6 +5,7 @@ only if its pieces fit such ovals clearly better than the whole does. The halves
 so it stays whole. All lengths are relative to the clump's own.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -15,10 +16,17 @@ from trainer.pests.counting.bodies import Body
 
 NOTCH = 0.4
 """The least depth of a notch, as a share of the clump's thickness times the usual roughness."""
-PRICE_OF_SMALLEST = 1.0
-PRICE_OF_USUAL = 0.4
-"""A cut must lessen the misfit by these multiples of the usual misfit of the smallest piece and of the median one."""
+PRICE_OF_SMALLEST = 0.8
+PRICE_OF_USUAL = 0.45
+"""A cut must lessen the misfit by these multiples of the usual misfit of the smallest piece and of the usual one."""
+PLAINLY_ONE = 1.1
+"""An oval within this multiple of the usual roughness is one insect, however plump."""
+PLAINLY_MORE = 1.7
+"""What has this multiple of both the usual area and the usual misfit is cut whatever the price."""
 ENOUGH_TO_JUDGE = 8
+ENOUGH_FOR_SIZE = 20
+MOST_CONTACT = 0.35
+"""Two ovals touch along less than this share of either's outline. More is a shaving off one of them."""
 CUTS_TRIED = 6
 MOST_NOTCHES = 40
 MOST_CUTS_DEEP = 60
@@ -31,11 +39,13 @@ class Build:
     slenderness: tuple[float, float] = (2.0, 3.4)
     roughness: float = 0.16
     """Its misfit to an ellipse, as a share of its area."""
+    area: float = math.inf
+    """The median, where a catch is large enough to tell."""
 
 
 def usual_build(trunks: list[Body]) -> Build:
     """From the more oval half of a catch, which lies alone. Specks have little say."""
-    speck = sum(trunk.area for trunk in trunks) / max(len(trunks), 1) / 3
+    speck = np.quantile([trunk.area for trunk in trunks] or [0], 0.8) / 4
     sizeable = [trunk for trunk in trunks if trunk.area > speck]
     if len(sizeable) < ENOUGH_TO_JUDGE:
         return Build()
@@ -45,24 +55,38 @@ def usual_build(trunks: list[Body]) -> Build:
     if len(lone) < ENOUGH_TO_JUDGE / 2:
         return Build()
     plump, slender = np.quantile(lone, [0.25, 0.9])
-    return Build((float(plump), max(float(slender), Build.slenderness[1])), max(usual, 0.04))
+    area = float(np.median([trunk.area for trunk in sizeable])) if len(sizeable) >= ENOUGH_FOR_SIZE else math.inf
+    return Build(
+        (min(float(plump), 1.1 * Build.slenderness[0]), max(float(slender), Build.slenderness[1])),
+        max(usual, 0.04),
+        area,
+    )
 
 
 def part(body: Body, build: Build, least_area: float, cuts_left: int = MOST_CUTS_DEEP) -> list[Body]:
-    misfit = body.misfit(build.slenderness)
-    if not cuts_left or misfit < 1.3 * build.roughness * body.area:
+    if not cuts_left or body.roughness < PLAINLY_ONE * build.roughness:
         return [body]
+    least = max(least_area, build.area / 4 if build.area < math.inf else 0)
     options = [body.cut(*cut) for cut in _cuts(body, build.roughness)]
-    options = [halves for halves in options if min(half.area for half in halves) >= least_area]
+    options = [
+        halves for halves in options if min(half.area for half in halves) >= least and not _is_shaving(body, halves)
+    ]
     if not options:
         return [body]
     best = min(options, key=lambda halves: sum(half.misfit(build.slenderness) for half in halves))
     pieces = [piece for half in best for piece in part(half, build, least_area, cuts_left - 1)]
-    areas = sorted(piece.area for piece in pieces)
-    price = (
-        (len(pieces) - 1) * build.roughness * (PRICE_OF_SMALLEST * areas[0] + PRICE_OF_USUAL * areas[len(areas) // 2])
-    )
-    return pieces if sum(piece.misfit(build.slenderness) for piece in pieces) + price < misfit else [body]
+    areas = np.array([piece.area for piece in pieces])
+    usual = areas @ areas / areas.sum()  # The piece that the average pixel lies in.
+    price = (len(pieces) - 1) * build.roughness * (PRICE_OF_SMALLEST * areas.min() + PRICE_OF_USUAL * usual)
+    misfit = body.misfit(build.slenderness)
+    if min(body.area / build.area, misfit / body.area / build.roughness) > PLAINLY_MORE:
+        return pieces
+    return pieces if misfit - sum(piece.misfit(build.slenderness) for piece in pieces) > price else [body]
+
+
+def _is_shaving(body: Body, halves: tuple[Body, Body]) -> bool:
+    shorter, longer = sorted(len(half.outline) for half in halves)
+    return (shorter + longer - len(body.outline)) / 2 > MOST_CONTACT * shorter
 
 
 def _cuts(body: Body, roughness: float) -> list[tuple[int, int]]:

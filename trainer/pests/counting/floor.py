@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.arrays import Array, Floats
 from trainer.pests.counting.light import disc, shrink, trap_colour
-from trainer.pests.counting.marks import DARK, opened
+from trainer.pests.counting.marks import DARK, FAINT, opened
 
 COARSE = 4
 HUE_TOLERANCE = 0.07
@@ -29,9 +29,11 @@ _TURN = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 def find_floor(rgb: Array, dark: Array) -> Array:
     """(rows, columns) uint8: 255 where insects can lie. `dark` is the photo's darkness."""
     small = shrink(rgb, COARSE)
-    within = np.ones(small.shape[:2], np.uint8)
+    within: Array = np.ones(small.shape[:2], np.uint8)
     if (ring := _outermost_ring(small)) is not None:
-        within = cv2.fillConvexPoly(0 * within, _inside_rim(ring, shrink(dark, COARSE)).round().astype(np.int32), 1)
+        small_dark = shrink(dark, COARSE)
+        within = cv2.fillConvexPoly(0 * within, _inside_rim(ring, small_dark).round().astype(np.int32), 1)
+        within &= small_dark <= DARK  # No rim is quite an ellipse.
     outline = _patch_of_one_colour(small, within) * COARSE + COARSE // 2
     floor = cv2.fillConvexPoly(np.zeros_like(dark), outline.astype(np.int32), 255)
     return cv2.erode(floor, np.ones((2 * MARGIN_PX + 1,) * 2, np.uint8))
@@ -70,7 +72,7 @@ def _outermost_ring(small: Array) -> Floats | None:
     long = sorted((chain for chain in chains if max(cv2.boundingRect(chain)[2:]) > side / 6), key=len)[-12:]
     if not long:
         return None
-    points = np.concatenate(long)[:, 0]
+    points: Array = np.concatenate(long)[:, 0]
     edges = np.zeros_like(grey)
     edges[points[:, 1], points[:, 0]] = 1
     near_edges, points = cv2.dilate(edges, disc(1.5)), points[::3]
@@ -105,7 +107,7 @@ def _inside_rim(ring: Floats, dark: Array) -> Floats:
     centre = ring.mean(axis=0)
     rings = centre + RIM_ZONE[:, None, None] * (ring - centre)
     for inside, on_rim in pairwise(rings):
-        if len(seen := _sample(dark, on_rim)) and (seen > DARK).mean() > 0.4:
+        if len(seen := _sample(dark, on_rim)) and (seen > FAINT).mean() > 0.4:
             return np.asarray(inside)
     return ring
 

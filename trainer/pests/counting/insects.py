@@ -29,15 +29,17 @@ GRIT = 1.6
 """So are the small bodies of a trap on which their usual length is less than this many widths."""
 SCRAP = 1 / 9
 """A piece with less than this share of the area of one that it touches is a head or a bunch of legs."""
-LACY = 0.8
-"""So is a larger one that the light shows through: its median is less than this share of its darkest."""
+LACY = 0.82
+"""So is a larger one that the light shows through: its mean is less than this share of its darkest tenth."""
 MOST_SLENDER = 6.0
-SOFT_EDGE = 1.6
-"""An edge's slope, times the body's width, over its darkness: 1.2 for a blur, and above 2 for a body in focus."""
+SOFT_EDGE = 0.6
+"""The width of an edge over that of its body: 0.8 for a blur, and below 0.5 for the smallest insect in focus."""
+BLURRED_PX = 11
+"""However dark it is, what has an edge as wide as this lies far behind the trap."""
 BLACK = 170
 """Of 255. No shadow of something so small is this dark."""
-HEAP = 0.3
-"""An outline that is rougher than this holds more than one insect."""
+HEAP = 50
+"""A ragged clump with the area of so many insects hides some of them."""
 ON_BOUNDARY = 0.2
 """A body with more of its outline than this on the floor's boundary is a slice of the rim or of the surroundings."""
 
@@ -50,12 +52,8 @@ class Catch:
     dark: Array
     trap_px: float
     """The trap's width: the side of a square with the floor's area."""
-
-    @property
-    def heaped(self) -> bool:
-        """Whether so many lie on one another that the count is well short."""
-        unparted = [body.area for body in self.insects if body.roughness > HEAP]
-        return len(unparted) > 2 and sum(unparted) > 0.15 * sum(body.area for body in self.insects)
+    heaped: bool
+    """Whether so many lie on one another that the count is likely to be short."""
 
 
 def catch_on(photo: Photo, source: object, shortest: float = SHORTEST) -> Catch:
@@ -79,15 +77,21 @@ def find_insects(rgb: Array, shortest: float = SHORTEST) -> Catch:
         [trunk for trunk in trunks if (trunk.around(floor).min(axis=0) == 0).mean() <= ON_BOUNDARY]
         for trunks in find_trunks(find_marks(dark, floor, trap_px), least_area)
     ]
-    build = usual_build([trunk for trunks in marks for trunk in trunks])
-    pieces = [piece for trunks in marks for piece in _bodies_of_mark(trunks, build, least_area, dark)]
+    every = [trunk for trunks in marks for trunk in trunks]
+    build = usual_build(every)
+    parted = [_bodies_of_mark(trunks, build, least_area, dark) for trunks in marks]
+    lone = [piece for pieces in parted if len(pieces) <= 2 for piece in pieces]
+    clumped = [piece for pieces in parted if len(pieces) > 2 for piece in pieces]  # Cuts leave these stubby.
     bodies = [
         body
-        for body in join_halves(pieces, min(build.slenderness, Build.slenderness))
+        for body in join_halves(lone, min(build.slenderness, Build.slenderness)) + clumped
         if body.length >= shortest_px and body.width >= shortest_px / 3 and body.slenderness <= MOST_SLENDER
         if not _is_shadow(body, dark)
     ]
-    return Catch(_without_debris(without_wings(bodies, dark), (SURELY * shortest_px) ** 2), floor, dark, trap_px)
+    insects = _without_debris(without_wings(bodies, dark), (SURELY * shortest_px) ** 2)
+    heap_area = HEAP * np.median([body.area for body in insects or every] or [0])
+    heaped = any(trunk.area > heap_area and trunk.roughness > Build.roughness for trunk in every)
+    return Catch(insects, floor, dark, trap_px, heaped)
 
 
 def _bodies_of_mark(trunks: list[Body], build: Build, least_area: float, dark: Array) -> list[Body]:
@@ -102,15 +106,17 @@ def _is_scrap_of(piece: Body, other: Body, dark: Array) -> bool:
     if piece.area > other.area / 2 or math.dist(piece.centre, other.centre) > 0.6 * (piece.length + other.length):
         return False
     pixels = piece.pixels(dark)
-    return piece.area < SCRAP * other.area or bool(np.median(pixels) < LACY * pixels.max())
+    return piece.area < SCRAP * other.area or bool(pixels.mean() < LACY * np.quantile(pixels, 0.9))
 
 
 def _is_shadow(body: Body, dark: Array) -> bool:
     darkest = float(body.pixels(dark).max())
-    if darkest >= BLACK:
-        return False
     right, left, below, above = body.around(dark)
-    return bool(np.hypot(right - left, below - above).mean() / 2 * body.width < SOFT_EDGE * darkest)
+    slopes = np.sort(np.hypot(right - left, below - above)) / 2
+    edge_px = darkest / max(float(slopes[2 * len(slopes) // 3]), 1e-3)  # A cut through a clump has no slope.
+    if darkest < BLACK and edge_px > SOFT_EDGE * body.width:
+        return True
+    return edge_px > max(BLURRED_PX, SOFT_EDGE * body.width / 2)
 
 
 def _without_debris(bodies: list[Body], sure_area: float) -> list[Body]:

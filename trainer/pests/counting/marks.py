@@ -14,6 +14,8 @@ FAINT = 50
 EDGE = 0.62
 """A mark ends at this share of the darkest point nearby: a little over half, as its shadow lies just outside."""
 NEARBY_PX = 9
+FIBRE_PX = 1.3
+"""Half the width of a hair, which thickens a line that it lies along."""
 THICKEST_LINE = 0.011
 """As a share of the trap's width: 2.5 mm on a card. A long mark that is thicker is a chain of insects."""
 
@@ -23,9 +25,11 @@ def find_marks(dark: Array, floor: Array, trap_px: float) -> Array:
     edge = cv2.convertScaleAbs(cv2.dilate(dark, np.ones((NEARBY_PX, NEARBY_PX), np.uint8)), alpha=EDGE)
     faint = (dark > np.maximum(edge, FAINT)).view(np.uint8) & floor
     marks = faint & (dark > DARK)
-    half_width = _half_width_of_lines(faint, trap_px)
-    if 0 < half_width <= THICKEST_LINE * trap_px / 2:
-        return opened(marks, math.sqrt(2) * half_width + 0.3)  # The disc that just misses fitting in a crossing.
+    lines = _long_marks(faint, trap_px)
+    half_width = _half_width(lines) if lines.any() else math.inf
+    if half_width <= THICKEST_LINE * trap_px / 2:
+        # On the lines, only what holds a disc too large for a crossing is left.
+        return np.asarray(opened(marks & lines, math.sqrt(2) * half_width + FIBRE_PX) | (marks > lines))
     return np.asarray(marks)
 
 
@@ -39,13 +43,16 @@ def opened(mask: Array, radius_px: float) -> Array:
     return np.asarray((depth((depth(mask) <= radius_px).view(np.uint8)) <= radius_px) & mask)
 
 
-def _half_width_of_lines(faint: Array, trap_px: float) -> float:
-    """Of the marks that run a quarter of the way across the trap, or 0 if there are none."""
-    outlines, _ = cv2.findContours(faint, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    long = [outline for outline in outlines if max(cv2.boundingRect(outline)[2:]) > trap_px / 4]
-    if not long:
-        return 0
-    inside = depth(cv2.fillPoly(np.zeros_like(faint), long, 1) & faint)
+def _long_marks(faint: Array, trap_px: float) -> Array:
+    """Those that run a quarter of the way across the trap."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(faint)
+    long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > trap_px / 4
+    long[0] = False
+    return np.asarray(long[labels] if long.any() else 0 * faint).view(np.uint8)
+
+
+def _half_width(lines: Array) -> float:
+    inside = depth(lines)
     spine = inside[(inside >= cv2.dilate(inside, np.ones((3, 3), np.uint8))) & (inside > 0)]
     usual = np.median(spine)
     return float(np.quantile(spine[spine < 2 * usual], 0.75))  # Insects that lie on the lines are left out.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, ImageOps
+from PIL import ExifTags, ImageOps, UnidentifiedImageError
 from PIL import Image as Pillow
 
 from edge.arrays import Image
@@ -51,7 +51,7 @@ def read_photo(path: Path) -> Photo:
             rgb = _to_rgb(file)
     except Pillow.DecompressionBombError as error:
         raise too_large from error
-    except Pillow.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(path, "it is not a JPEG, PNG, TIFF, WebP or BMP photo", "save it as JPEG") from error
     except InputError:
         raise

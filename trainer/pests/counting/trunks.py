@@ -8,12 +8,15 @@ import numpy as np
 
 from edge.arrays import Array
 from trainer.pests.counting.bodies import Body, bodies_in
+from trainer.pests.counting.clumps import Build
 from trainer.pests.counting.marks import depth, opened
 
 LIMB = 0.36
 """What is thinner than this share of the body is a limb."""
-GLINT = 0.25
-"""A hole that is narrower than this share of the body is a reflection on its back."""
+GLINT = 0.05
+"""A hole with less than this share of a lone body's area is a reflection on its back."""
+GLINT_IN_CLUMP = 0.015
+"""In a clump, all but the smallest are gaps between bodies. Its area counts up to that of a few of them."""
 RIBBON_LENGTH = 7
 RIBBON_RUN = 2.5
 """A mark so many widths long, whose sides run straight for so many widths at a time, is a rim, a twig or a wire."""
@@ -32,15 +35,28 @@ def find_trunks(marks: Array, least_area: float) -> Iterator[list[Body]]:
     if len(sizeable) > MOST_MARKS:
         raise TooCrowded(f"it holds more than {MOST_MARKS} separate marks")
     for label in sizeable:
-        left, top, width, height, _ = stats[label].tolist()
+        left, top, width, height, area = stats[label].tolist()
         mark = np.zeros((height + 2, width + 2), np.uint8)
         mark[1:-1, 1:-1] = labels[top : top + height, left : left + width] == label
-        radius = _radius(mark)
-        glints = [hole for hole in _holes(mark) if cv2.contourArea(hole) < math.pi * (GLINT * radius + 1) ** 2]
-        solid = opened(cv2.fillPoly(mark, glints, 1), max(LIMB * radius, 1.0) + 0.5)
+        holes = _holes(mark)
+        solid, radius = _solid(mark, holes, GLINT * area)
+        if holes and not _is_one_oval(solid):
+            solid, radius = _solid(mark, holes, GLINT_IN_CLUMP * min(area, 8 * (2 * radius) ** 2))
         _slit_rings(solid, radius)
         trunks = bodies_in(solid, (left - 1, top - 1))
         yield [trunk for trunk in trunks if trunk.area >= least_area and not _is_ribbon(trunk, radius)]
+
+
+def _solid(mark: Array, holes: list[Array], glint_area: float) -> tuple[Array, float]:
+    """The mark with its glints filled and its limbs gone, and half the width of its usual body."""
+    filled = cv2.fillPoly(mark.copy(), [hole for hole in holes if cv2.contourArea(hole) < glint_area], 1)
+    radius = _radius(filled)
+    return opened(filled, max(LIMB * radius, 1.0) + 0.5), radius
+
+
+def _is_one_oval(solid: Array) -> bool:
+    bodies = bodies_in(solid)
+    return len(bodies) == 1 and bodies[0].misfit(Build.slenderness) < 1.25 * Build.roughness * bodies[0].area
 
 
 def _radius(mark: Array) -> float:

@@ -56,7 +56,7 @@ def walk_forward(known: Floats, outcomes: Floats, advance: Callable[[int, int], 
             roots = last[start:end] + spread * model.fit(seen, changes[past] / spread).predict(coming)
             forecasts[row, start:end] = np.maximum(roots, 0) ** 2
         advance(end, len(outcomes))
-    return np.minimum(forecasts, HEADROOM * record)
+    return np.asarray(np.minimum(forecasts, HEADROOM * record))
 
 
 def _stretches(outcomes: Floats) -> Iterator[tuple[int, int]]:
