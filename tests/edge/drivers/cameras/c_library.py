@@ -1,13 +1,20 @@
 """A stand-in for Cubert's C library alone. The `cuvis` package that runs over it is the real one."""
 
 import itertools
+import zlib
 from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
 
 WAVELENGTHS_NM = [450, 454, 458]
-OK, FAILED = "status_ok", "status_error"
+
+
+def constant(name):
+    return zlib.crc32(name.encode())
+
+
+OK, FAILED = constant("status_ok"), constant("status_error")
 
 
 class Buffer:
@@ -15,14 +22,14 @@ class Buffer:
 
 
 class CLibrary:
-    """Pointers are lists, constants are their own names, and what is not modelled succeeds and is noted in `calls`."""
+    """Pointers are lists, constants are checksums, and what is not modelled succeeds and is noted in `calls`."""
 
     cuvis_imbuffer_t = Buffer
     cuvis_proc_args_t = SimpleNamespace
 
     def __init__(self):
         kinds = [f"data_type_{kind}" for kind in ("unsupported", "image", "gps", "string", "sensor_info")]
-        self.__dict__.update(zip(kinds, kinds, strict=True))  # The package looks these up there.
+        self.__dict__.update(zip(kinds, map(constant, kinds), strict=True))  # The package looks these up there.
         self.reset()
 
     def reset(self):
@@ -39,7 +46,7 @@ class CLibrary:
         if name.startswith("p_") and name.endswith("_value"):
             return lambda pointer: pointer[0]
         if not name.startswith("cuvis_"):
-            return name
+            return constant(name)
 
         def succeed(*arguments):
             self.calls.append((name, *arguments[1:]))
@@ -57,7 +64,7 @@ class CLibrary:
         return "device not found"
 
     def cuvis_acq_cont_get_state(self, handle, state):
-        state[0] = "hardware_state_online" if self.online else "hardware_state_offline"
+        state[0] = constant("hardware_state_online" if self.online else "hardware_state_offline")
         return OK
 
     def cuvis_acq_cont_ready_get(self, handle, ready):
@@ -89,7 +96,9 @@ class CLibrary:
             "measurement_flags path comment factory_calibration assembly averages distance serial_number product_name"
             " name session_info_name session_info_session_no session_info_sequence_no measurement_frame_id"
         )
-        return SimpleNamespace(**dict.fromkeys(unused.split(), 0), integration_time=1.5, processing_mode="Cube_Raw")
+        return SimpleNamespace(
+            **dict.fromkeys(unused.split(), 0), integration_time=1.5, processing_mode=constant("Cube_Raw")
+        )
 
     def cuvis_measurement_get_metadata(self, handle, metadata):
         metadata.capture_time = self._shots[handle].time_ms
@@ -100,7 +109,7 @@ class CLibrary:
         return OK
 
     def cuvis_measurement_get_data_info_swig(self, handle, kind, index):
-        kind[0] = "data_type_image"
+        kind[0] = constant("data_type_image")
         return list(self._shots[handle].data)[index]
 
     def cuvis_measurement_get_data_image(self, handle, key, buffer):

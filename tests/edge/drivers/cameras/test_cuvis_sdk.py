@@ -12,7 +12,7 @@ from edge.drivers.cameras.live import open_camera
 from edge.errors import InputError
 from edge.formats.pan import decode_pan
 from edge.formats.settings import CameraSettings
-from tests.edge.drivers.cameras.c_library import WAVELENGTHS_NM, CLibrary
+from tests.edge.drivers.cameras.c_library import WAVELENGTHS_NM, CLibrary, constant
 
 pytestmark = pytest.mark.skipif(not find_spec("cuvis"), reason="Cubert's wheel does not install on this platform")
 
@@ -43,7 +43,7 @@ def test_it_sets_the_camera_up_and_gives_raw_cubes_bands_first(camera):
     assert (frame.cube.exposure_ms, frame.cube.reflectance_scale, frame.clock) == (1.5, None, "telemetry")
     assert decode_pan(frame.pan).shape == (10, 12)
     assert [call for call in LIBRARY.calls if call[0].startswith("cuvis_acq")] == [
-        ("cuvis_acq_cont_operation_mode_set", "OperationMode_Internal"),
+        ("cuvis_acq_cont_operation_mode_set", constant("OperationMode_Internal")),
         ("cuvis_acq_cont_integration_time_set", 1.5),
         ("cuvis_acq_cont_fps_set", 2.0),
         ("cuvis_acq_cont_continuous_set", 1),
