@@ -14,8 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from edge.formats.patches import Patches, read_patches
+from sim.folder import simulate
 from sim.patches import PATTERNS_PX, texture_patches
-from tests.trainer.deep.made import examples_of
+from sim.scenario import FIELD, seeded
+from sim.score import score_results
+from tests.edge.service.aircraft import Aircraft
+from tests.trainer.deep.made import examples_of, inspect_trees
 from trainer.deep.fit import Recipe, fit
 from trainer.deep.losses import LOSSES
 from trainer.deep.retrieval import EXAMPLES_A_CLASS, retrieval_accuracy
@@ -181,3 +185,23 @@ def test_the_small_network_keeps_up_with_resnet18(wheat):
         title = f"wheat, {network}, {time.process_time() - start:.0f} s of processor time"
         found[network] = show(title, [both_codes(trained, wheat.take(~held), wheat.take(held), 0)])[0]
     assert found["small"] >= found["resnet18"] - LEAD
+
+
+@pytest.mark.parametrize("kind", ["cnn", "hash"])
+def test_a_model_of_one_orchards_crowns_flags_anothers_on_the_aircraft(grovewatch, tmp_path, kind):
+    simulate(tmp_path / "first", replace(seeded(FIELD, 11), rtk=True, diseased_share=0.25))
+    simulate(second := tmp_path / "second", seeded(FIELD, 12))
+    inspect_trees(grovewatch, tmp_path / "first", tmp_path)
+    grovewatch("train", "trees.npz", "--model", kind, "--out", "m.onnx", cwd=tmp_path)
+    grovewatch("replay", second, "--model", "m.onnx", "--out", "replayed", cwd=tmp_path)
+    with Aircraft(tmp_path / "aircraft", second, tmp_path / "m.onnx") as craft:
+        craft.start()
+        with craft.playing(speed=6) as rig:
+            craft.wait_until(rig.last_s)
+        craft.stop()
+    for command, results in {"replay": tmp_path / "replayed", "fly": craft.out}.items():
+        score = score_results(second, results)
+        print(f"\n{kind}, {command}: {score.right} of {score.trees} trees right; {score.sick_flagged:.2f} of", end=" ")
+        print(f"{score.diseased} sick flagged; {score.false_alerts_per_100:.1f} false alerts in 100")
+        assert score.sick_flagged >= 0.8
+        assert score.false_alerts_per_100 <= 5

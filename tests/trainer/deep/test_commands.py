@@ -10,14 +10,13 @@ import pytest
 
 from edge.formats.envi import read_cube, write_cube
 from edge.formats.patches import read_patches, write_patches
-from edge.formats.tables import write_csv
 from edge.records.frame import Cube
 from sim.folder import simulate
 from sim.patches import texture_patches
 from sim.scenario import seeded
 from sim.score import score_results
-from sim.truth import read_truth
 from tests.flights import SMALL_EXACT
+from tests.trainer.deep.made import inspect_trees
 
 KINDS = ("cnn", "hash")
 DESKTOP = ("torch", "safetensors", "sklearn", "xgboost", "onnx", "matplotlib")
@@ -58,15 +57,7 @@ def orchards(grovewatch, tmp_path_factory):
     folder = tmp_path_factory.mktemp("orchards")
     for name, seed in (("first", 1), ("second", 2)):
         simulate(folder / name, replace(seeded(SMALL_EXACT, seed), rows=4, trees_per_row=10, diseased_share=0.35))
-    grovewatch("replay", "first", "--out", "results", cwd=folder)
-    truth, trees = read_truth(folder / "first/truth.csv"), json.loads((folder / "results/trees.geojson").read_text())
-    verdicts = []
-    for tree in trees["features"]:
-        nearest = np.linalg.norm(truth.lat_lon - tree["geometry"]["coordinates"][1::-1], axis=1).argmin()
-        label = "diseased" if truth.diseased[nearest] else "healthy"
-        verdicts.append((tree["properties"]["row"], tree["properties"]["tree"], label))
-    write_csv(folder / "verdicts.csv", ("row", "tree", "label"), verdicts)
-    grovewatch("extract", "results", "verdicts.csv", "--out", "trees.npz", cwd=folder)
+    inspect_trees(grovewatch, folder / "first", folder)
     return folder
 
 
