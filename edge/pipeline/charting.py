@@ -118,7 +118,9 @@ class Chart:
             light=round(min(light.level / light.clear, 1.0), 2) if light.clear else None,
             tree_spacing_m=round(abs(layout.along_m), 2) or None,
             row_spacing_m=round(abs(layout.across_m), 2) or None,
-            missed_m2=round(self._missed.sum() * self.tree_map.coverage().cell_m ** 2, 1) if summary.finished else None,
+            missed_m2=round(float(self._missed.sum() * self.tree_map.coverage().cell_m ** 2), 1)
+            if summary.finished
+            else None,
             calibration=found,
             warnings=(*summary.warnings, *([TOO_HIGH] if 0 < crown_px < LEAST_CROWN_PX else [])),
         )

@@ -14,7 +14,7 @@ from edge.arrays import Array, Floats, Ints
 from edge.records.survey import Corner
 
 INWARD_DEG = {"southwest": 38.0, "southeast": -38.0, "northwest": 142.0, "northeast": -142.0}
-"""Numbers grow along this bearing. Rows square to it have no such corner, so it is not the 45° that people plant at."""
+"""Numbers grow along this bearing. Rows square to it have no such corner, so it avoids 45°, a usual planting."""
 
 OFF_LINE = 0.3
 """How far a tree may stand from its row's line, or from its place along it, in tree spacings."""

@@ -24,6 +24,7 @@ MAX_HELD = 200
 
 STRANGE_FLIGHT = "Most trees are unlike anything that the model was trained on: check the references and the model."
 UNMATCHED_FLIGHT = "Many frames did not fit their neighbours: check the camera's focus, field of view and mount."
+CLOCK_ON_TRUST = "The frames could not confirm the camera's clock. If it is wrong, so is every place on this map."
 
 
 class Survey:
@@ -94,12 +95,13 @@ class Survey:
             reasons = ", ".join(f"{count} {reason}" for reason, count in self._aside.most_common()) or "there are none"
             remedy = "check that the frames were taken at survey height during this log"
             raise self._refusal or InputError("the frames", f"none could be placed ({reasons})", remedy)
-        if self._clock and (timing := self._clock.timing(self._track, now=True)):
-            if abs(timing.offset_s - self._chart.offset_s) > ONE_ANSWER_S:
-                cause = "the camera's clock seemed right, but was out by a whole number of lanes"
-                raise InputError(
-                    "the frames' times", cause, f"set camera.clock_offset_s = {timing.offset_s:.0f} and replay"
-                )
+        timing = self._clock and self._clock.timing(self._track, now=True)
+        if timing and abs(timing.offset_s - self._chart.offset_s) > ONE_ANSWER_S:
+            cause = "the camera's clock seemed right, but was out by a whole number of lanes"
+            remedy = f"set camera.clock_offset_s = {timing.offset_s:.0f} and replay"
+            raise InputError("the frames' times", cause, remedy)
+        if timing and timing.certain:
+            self._clock = None
         self._finished, self._silent = True, False
         return [*updates, *self._chart.finish(), *self.develop()]
 
@@ -113,10 +115,11 @@ class Survey:
         block, trees = self._settings.block, self._ledger.trees.values()
         strange = len(trees) >= 5 and 2 * sum(tree.reason == OUT_OF_RANGE for tree in trees) > len(trees)
         unmatched = self._aside[screening.UNMATCHED] > max(5, self._used // 2)
+        trusted = self._finished and self._clock is not None and self._clock.is_the_cameras_own
         summary = Summary(
             method=describe_method(self._model), corner=block.corner, block=block.name, finished=self._finished,
             frames_used=self._used, frames_set_aside=dict(self._aside),
-            warnings=(STRANGE_FLIGHT,) * strange + (UNMATCHED_FLIGHT,) * unmatched,
+            warnings=(STRANGE_FLIGHT,) * strange + (UNMATCHED_FLIGHT,) * unmatched + (CLOCK_ON_TRUST,) * trusted,
         )  # fmt: skip
         return self._chart.describe(summary) if self._chart and self._chart.begun else summary
 

@@ -53,7 +53,7 @@ class View:
 
     @property
     def infrared(self) -> Floats:
-        return self.planes[INFRARED]  # type: ignore[no-any-return]
+        return np.asarray(self.planes[INFRARED])
 
     @property
     def textured(self) -> bool:
@@ -67,7 +67,7 @@ class View:
 
 
 def band_groups(cube: Cube) -> list[Ints]:
-    groups = [
+    groups: list[Ints] = [
         np.flatnonzero((cube.wavelengths_nm >= a) & (cube.wavelengths_nm <= b)) for a, b in BAND_GROUPS_NM.values()
     ]
     groups[BLUE] = groups[BLUE] if groups[BLUE].size else groups[GREEN]  # Only pictures need it.
@@ -95,7 +95,7 @@ def view_of(frame: Frame, calibration: Calibration, groups: list[Ints]) -> View 
 
 @compiled
 def _logs(planes: Floats) -> tuple[Floats, int]:
-    """(2, lines, samples) leafiness and log infrared, a masked pixel taking its neighbour's; and how many are masked."""
+    """(2, lines, samples) leafiness and log infrared, a masked pixel taking its neighbour's; and their count."""
     _, lines, samples = planes.shape
     logs = np.empty((2, lines, samples), np.float32)
     leafiness, brightness, masked = np.float32(0), np.float32(-1.5), 0

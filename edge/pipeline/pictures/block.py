@@ -38,7 +38,7 @@ def block_picture(
     margin = max(0, LEAST_WIDTH_PX - picture.shape[1])
     picture = cv2.copyMakeBorder(picture, 0, LEGEND_PX, 0, margin, cv2.BORDER_CONSTANT, value=PAPER)
     _legend(picture[-LEGEND_PX:], trees, summary, round(10 * zoom / canvas.pixel_m))
-    return picture  # type: ignore[return-value]
+    return np.asarray(picture, np.uint8)
 
 
 def _mark(picture: Array, status: str, centre: tuple[int, int], radius: int) -> None:

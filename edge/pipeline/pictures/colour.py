@@ -59,10 +59,10 @@ class Colourist:
         if pan is None or pan.shape[1] <= colour.shape[1]:
             return colour
         zoom = pan.shape[1] / colour.shape[1]
-        pan = _aligned(pan, self.pan_offset or (0.0, 0.0), round(colour.shape[0] * zoom))
-        picture = cv2.resize(colour, pan.shape[::-1], interpolation=cv2.INTER_LINEAR)
-        _add_detail(picture, pan, cv2.blur(pan, (round(1.4 * zoom) | 1,) * 2))
-        return picture  # type: ignore[return-value]
+        sharp = _aligned(pan, self.pan_offset or (0.0, 0.0), round(colour.shape[0] * zoom))
+        picture = np.asarray(cv2.resize(colour, sharp.shape[::-1], interpolation=cv2.INTER_LINEAR), np.uint8)
+        _add_detail(picture, sharp, np.asarray(cv2.blur(sharp, (round(1.4 * zoom) | 1,) * 2), np.float32))
+        return picture
 
     def picture(self, view: View, levels: Floats) -> Image:
         """BGR, as sharp as the pan image allows."""
@@ -102,7 +102,7 @@ def _add_detail(picture: Image, pan: Floats, smooth: Floats) -> None:
 def _aligned(pan: Image, offset: tuple[float, float], rows: int) -> Floats:
     """The part of the pan image that the cube covers."""
     centre = (pan.shape[1] - 1) / 2 + offset[0] * pan.shape[1], (pan.shape[0] - 1) / 2 + offset[1] * pan.shape[1]
-    return cv2.getRectSubPix(pan, (pan.shape[1], rows), centre, patchType=cv2.CV_32F)  # type: ignore[return-value]
+    return np.asarray(cv2.getRectSubPix(pan, (pan.shape[1], rows), centre, patchType=cv2.CV_32F), np.float32)
 
 
 def _pan_offset(pan: Image, planes: Floats) -> tuple[float, float]:

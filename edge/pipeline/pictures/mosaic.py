@@ -33,7 +33,7 @@ class Canvas:
     def pixels(self, places: Array) -> Floats:
         """(n, 2) column and row."""
         away = (places - self.northwest) / self.pixel_m
-        return np.c_[away.imag, -away.real] - 0.5  # type: ignore[no-any-return]
+        return np.column_stack((away.imag - 0.5, -away.real - 0.5))
 
 
 class Tiles:

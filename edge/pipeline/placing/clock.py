@@ -64,6 +64,11 @@ class ClockFinder:
         self._seen = self._due = 0
         self._slid = 0.0
 
+    @property
+    def is_the_cameras_own(self) -> bool:
+        """Whether the frames' times rest on a clock that nobody has vouched for."""
+        return self._clock != "telemetry" and self._setting_s is None
+
     def watch(self, view: View) -> bool:
         """Whether the view differs from the last one that did."""
         found = self._matcher.match(view.texture, self._anchor.texture, self._motion, lost=view.textured)

@@ -20,7 +20,7 @@ USABLE_SHARE = 0.92
 
 def corner_rays(span: float, aspect: float) -> Array:
     """(4,) clockwise from the top left."""
-    return span / 2 * (aspect * np.array([1, 1, -1, -1]) + 1j * np.array([-1, 1, 1, -1]))  # type: ignore[no-any-return]
+    return np.array([aspect - 1j, aspect + 1j, -aspect + 1j, -aspect - 1j]) * (span / 2)
 
 
 class Coverage:
@@ -46,11 +46,11 @@ class Coverage:
         block, cells = np.zeros(self._views.shape, np.uint8), self._cells(trees)
         if len(cells) > 2:
             cv2.fillConvexPoly(block, cv2.convexHull(np.rint(np.c_[cells.imag, cells.real]).astype(np.int32)), 1)
-        return (block > 0) & (self._views == 0)
+        return np.asarray((block > 0) & (self._views == 0))
 
     def _cells(self, places: Array) -> Array:
         """row + i·column"""
-        return -np.conj(places - self.northwest) / self.cell_m  # type: ignore[no-any-return]
+        return -np.conj(places - self.northwest) / self.cell_m
 
 
 @compiled

@@ -177,7 +177,7 @@ class Mapper:
         """Gives the landmarks that should be in view, and their spots."""
         frames, marks, keyframe = self._frames, self._marks, self._frames.count
         chain, window = frames.chain[keyframe - 1] if fix.followed else keyframe, 2
-        shared = np.count_nonzero(links.landmarks >= 0)
+        shared = int(np.count_nonzero(links.landmarks >= 0))
         revisit = self._revisitor.revisit(view, fix.pose, chain)
         frames.add(view.frame.time_s, fix.told, fix.reading, fix.deviation, chain)
         if revisit:

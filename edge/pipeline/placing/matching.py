@@ -82,7 +82,7 @@ def _origin(texture: Floats, turn: complex, shift: complex) -> complex:
     """Where pixel (0, 0) lands in the reference."""
     _, lines, samples = texture.shape
     centre = complex(lines - 1, 1 - samples) / 2
-    return centre - turn * centre - shift * samples
+    return centre - turn * centre - shift * int(samples)
 
 
 @compiled

@@ -149,7 +149,7 @@ class Landmarks(Columns):
         return True
 
     def places(self, ids: Ints) -> Array:
-        return self.point_m[ids, NORTH] + 1j * self.point_m[ids, EAST]  # type: ignore[no-any-return]
+        return np.asarray(self.point_m[ids, NORTH] + 1j * self.point_m[ids, EAST])
 
 
 @compiled

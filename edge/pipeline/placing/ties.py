@@ -32,7 +32,8 @@ LEAST_DOUBT_PX = 0.08
 class Ties:
     def __init__(self, marks: Landmarks, references: References) -> None:
         self._marks, self._references = marks, references
-        self._spots, self._ids = np.zeros(0, np.complex128), np.zeros(0, np.int64)
+        self._spots: Array = np.zeros(0, np.complex128)
+        self._ids: Ints = np.zeros(0, np.int64)
         """The points of the last keyframe."""
         self._keyframe = -1
 
@@ -90,7 +91,7 @@ def fresh_spots(texture: Floats, kept: Array) -> Array:
 
 @compiled
 def find_again(texture: Floats, spots: Array, other: Floats, turn: complex, shift: complex) -> tuple[Array, Floats]:
-    """Where the patches at these spots lie in another frame, and the doubt of each in widths; NaN for one that is lost."""
+    """Where the patches at these spots lie in another frame, and each one's doubt in widths: NaN if it is lost."""
     found, doubts = spots * turn + shift, np.full(len(spots), np.nan)
     for i in range(len(spots)):
         start = found[i]

@@ -24,6 +24,9 @@ class Standard(NamedTuple):
 PLAIN = Standard(seen=0.7, leafiness=0.88, radius=0.45, roundness=0.68)
 """A tree by its looks alone. Only these lay out the rows: one thicket taken for a tree would shift every number."""
 
+STOUT = Standard(seen=0.9, leafiness=0.75, radius=0.7, roundness=0.8)
+"""A tree in all but its colour. If it is as tall as its neighbour, it may lengthen a row."""
+
 POSSIBLE = Standard(seen=0.4, leafiness=0.75, radius=0.3, roundness=0.5)
 """A sick or young tree may look like weeds. It is a tree if it stands where one was planted."""
 
@@ -52,7 +55,7 @@ class Census(Columns):
         """(n, 9) with the weighted sums turned into means."""
         means = self.sums[ids]
         means[:, SCORE:] /= means[:, WEIGHT, None] + 1e-12
-        return means  # type: ignore[no-any-return]
+        return means
 
     def learn(self, ids: Ints) -> None:
         """What a typical tree is like. Weeds may outnumber trees, so the leafier half of the steady crowns decides."""

@@ -64,9 +64,8 @@ class CrownFinder:
     def learn(self, view: View, pixel_m: float) -> None:
         self.threshold = _threshold(self._histogram, view.leafiness)
         canopy = (view.leafiness > self.threshold).view(np.uint8)
-        radii_px = _inscribed_radii(
-            cv2.distanceTransform(canopy, cv2.DIST_L2, cv2.DIST_MASK_5), view.leafiness, self.threshold
-        )
+        inland = np.asarray(cv2.distanceTransform(canopy, cv2.DIST_L2, cv2.DIST_MASK_5), np.float32)
+        radii_px = _inscribed_radii(inland, view.leafiness, self.threshold)
         radii_m = radii_px[radii_px * pixel_m >= RADIUS_LIMITS_M[0]] * pixel_m
         self._radius_evidence = MEMORY * self._radius_evidence + len(radii_m)
         if len(radii_m):
@@ -76,7 +75,7 @@ class CrownFinder:
     def find(self, view: View, pixel_m: float) -> Crowns:
         radius_px = max(self.radius_m / pixel_m, 1.3)
         domes = _domes(view.leafiness, view.infrared, self.threshold)
-        fine = cv2.GaussianBlur(domes, (0, 0), 0.36 * radius_px)
+        fine = np.asarray(cv2.GaussianBlur(domes, (0, 0), 0.36 * radius_px), np.float32)
         relief = fine - np.float32(0.7) * cv2.GaussianBlur(domes, (0, 0), 0.75 * radius_px)
         seeds = _seeds(relief, view.leafiness, self.threshold, radius_px)
         circles = _fit_circles(view.leafiness, self.threshold, _with_hidden(seeds, fine, radius_px), radius_px)

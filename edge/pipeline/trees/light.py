@@ -62,7 +62,8 @@ def _fit(
     spots: Array, logs: Floats, weights: Floats, expected: float, lines: int, samples: int
 ) -> tuple[Floats, Floats]:
     """A robust quadratic through the crowns' log levels: the level at every pixel, and its log at every crown."""
-    fitted, terms = np.zeros(len(spots)), np.zeros(6)
+    fitted = np.zeros(len(spots))
+    terms: Floats = np.zeros(6)
     for robust in range(3):
         normal, right = np.zeros((6, 6)), np.zeros(6)
         for i in range(6):

@@ -31,6 +31,8 @@ class Numbers:
         self._known.update(zip(ids[in_row].tolist(), map(tuple, self._numbers.tolist()), strict=True))
         self.taken = set(self._known.values())
         self._vacant = {gap[:2]: complex(gap.north_m, gap.east_m) for gap in self.layout.gaps}
+        self.extended = False
+        """Whether a doubtful crown has lengthened a row."""
         self._longest = int(self._numbers[:, 1].max(initial=0))
 
     def of(self, mark: int, place: complex) -> Number | None:
@@ -41,18 +43,21 @@ class Numbers:
             self.taken.add(self._known[mark])
         return self._known.get(mark)
 
-    def vouch_for(self, mark: int, place: complex, *, growing: bool) -> Number | None:
-        """A doubtful crown's number if it stands in a gap or, while the map is `growing`, by a tree of its row."""
+    def vouch_for(self, mark: int, place: complex, *, growing: bool, stands: bool) -> Number | None:
+        """A doubtful crown's number, if it is in a gap.
+
+        Next to a tree of its row will do if it `stands` like a tree, or if the map is `growing` and the row may go on.
+        """
         if mark not in self._known and len(self._places):
             (row, tree), miss = self._nearest_place(place)
-            beside = {(row, tree + step) for step in (-2, -1, 1, 2)} & self.taken
-            within = 0 < tree <= self._longest or len({other > tree for _, other in beside}) == 2
-            if planted := (row, tree) in self._vacant:
+            if in_gap := (row, tree) in self._vacant:
                 miss = (place - self._vacant[row, tree]) / self.layout.along_m
-            planted |= growing and bool(beside) and within
+            beside = not self.taken.isdisjoint((row, tree + step) for step in (-2, -1, 1, 2))
+            planted = in_gap or (beside and (stands or (growing and 0 < tree <= self._longest)))
             if planted and abs(miss) < PLANTED_SPACINGS and (row, tree) not in self.taken:
                 self._known[mark] = row, tree
                 self.taken.add((row, tree))
+                self.extended |= not in_gap
         return self._known.get(mark)
 
     def neighbour(self, place: complex) -> int | None:

@@ -6,7 +6,7 @@ from edge.arrays import Floats, Ints, Mask
 from edge.pipeline.placing.adjustment import Adjustment
 from edge.pipeline.placing.network import DOWN
 from edge.pipeline.placing.terrain import fall
-from edge.pipeline.trees.census import CHANCES, LEAFINESS, PLAIN, POSSIBLE, VIEWS, Census
+from edge.pipeline.trees.census import CHANCES, LEAFINESS, PLAIN, POSSIBLE, STOUT, VIEWS, Census
 from edge.pipeline.trees.numbering import Number, Numbers
 from edge.records.survey import Corner
 
@@ -42,6 +42,8 @@ class Roll:
         for i in doubtful[np.argsort(-means[doubtful, LEAFINESS])].tolist():
             plain[i] = self._vouch_for(int(crowns[i])) is not None
         self.members = crowns[plain]
+        if self.closed and self.numbers.extended:
+            self.numbers = Numbers(self.members, self._marks.places(self.members), self._corner)
 
     def call(self, ids: Ints, means: Floats) -> tuple[dict[int, Number | None], list[int]]:
         """Those that are trees, with their numbers; and those that are not. Of the rest it is too soon to say."""
@@ -69,9 +71,11 @@ class Roll:
             return None
         other_m, slope = self._marks.point_m[neighbour], self._frames.slope[self._marks.last_keyframe[mark]]
         below_m = point_m[DOWN] - other_m[DOWN] - fall(slope, place - complex(*other_m[:DOWN]))
-        if below_m > LOW_M + LOW_RADII * self._census.typical_radius_m:
+        low_m = LOW_M + LOW_RADII * self._census.typical_radius_m
+        if below_m > low_m:
             return None
-        return self.numbers.vouch_for(mark, place, growing=not self.closed)
+        stands = below_m < low_m / 2 and self._census.meets(self._census.means(np.array([mark])), STOUT)[0]
+        return self.numbers.vouch_for(mark, place, growing=not self.closed, stands=bool(stands))
 
     def _is_crowded(self, place: complex) -> bool:
         if (neighbour := self.numbers.neighbour(place)) is None:

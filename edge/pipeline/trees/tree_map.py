@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -139,18 +140,13 @@ class TreeMap:
     def _announce_gaps(self) -> list[Update]:
         """Vacant places in rows that frames have shown; and earlier trees, withdrawn, where frames have shown none."""
         coverage, ledger = self.coverage(), self._ledger
-        gaps = [
-            gap
-            for gap in self.roll.numbers.layout.gaps
-            if gap[:2] not in self.roll.numbers.taken
-            and coverage.views(np.array([complex(gap.north_m, gap.east_m)]))[0] >= 2
-        ]
-        ledger.adopt(
-            [gap[:2] for gap in gaps],
-            np.array([complex(gap.north_m, gap.east_m) for gap in gaps]),
-            self._grid,
-            gaps=True,
-        )
+        gaps = [gap for gap in self.roll.numbers.layout.gaps if gap[:2] not in self.roll.numbers.taken]
+        places = np.array([complex(gap.north_m, gap.east_m) for gap in gaps])
+        # A crown that the frames' edges cut is not found, so the whole of its place must have been seen.
+        around = places[:, None] + self._observer.census.typical_radius_m * np.array([1, 1j, -1, -1j])
+        shown = coverage.views(around).min(axis=1) >= 2
+        gaps = list(compress(gaps, shown))
+        ledger.adopt([gap[:2] for gap in gaps], places[shown], self._grid, gaps=True)
         updates: list[Update] = []
         for gap in gaps:
             lat, lon = self._grid.to_degrees(gap.east_m, gap.north_m)
