@@ -21,7 +21,7 @@ from edge.pipeline.placing.screening import TAKE_OFF
 from edge.pipeline.placing.track import Track
 from edge.pipeline.trees.judges import Judge, PatchJudge
 from edge.pipeline.trees.ledger import Ledger
-from edge.pipeline.trees.looks import Darkroom
+from edge.pipeline.trees.looks import Darkroom, Shelve
 from edge.pipeline.trees.observer import Observer
 from edge.pipeline.trees.tree_map import ENOUGH_TREES, TreeMap
 from edge.pipeline.view import View
@@ -46,13 +46,14 @@ class Chart:
         track: Track,
         timing: Timing,
         first: View,
+        shelve: Shelve,
     ) -> None:
         assert track.grid  # A timing comes from frames and positions.
         grid = track.grid
         self._grid, self._ledger, self._judge = grid, ledger, judge
         self._aspect, self._local_time = first.aspect, first.frame.clock == "local"
         self._mapper, self._colourist = Mapper(settings, track, timing), Colourist()
-        darkroom = Darkroom(calibration, self._colourist, judge.patch_px)
+        darkroom = Darkroom(calibration, self._colourist, judge.patch_px, shelve)
         self._observer, self._tiles = Observer(judge, darkroom), Tiles(self._colourist)
         wavelengths_nm, corner = first.frame.cube.wavelengths_nm, settings.block.corner
         self.tree_map = TreeMap(self._mapper, self._observer, judge, ledger, grid, wavelengths_nm, self._aspect, corner)

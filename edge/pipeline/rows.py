@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from edge.arrays import Array, Floats, Ints
 from edge.records.survey import Corner
 
 INWARD_DEG = {"southwest": 38.0, "southeast": -38.0, "northwest": 142.0, "northeast": -142.0}
-"""Numbers grow along this bearing. Rows square to it have no such corner, so it avoids 45°, a usual planting."""
+"""Numbers grow along this bearing. Rows square to it have no such corner, so it avoids 45°, a usual one."""
 
 OFF_LINE = 0.3
 """How far a tree may stand from its row's line, or from its place along it, in tree spacings."""
@@ -46,8 +47,8 @@ class Layout:
     """The steps to the next tree and to the next row; 0 where unknown."""
 
 
-def number_trees(east_north_m: Floats, corner: Corner) -> Layout:
-    """Numbers for trees at (n, 2), counted from a corner. A gap keeps its number."""
+def number_trees(east_north_m: Floats, corner: Corner, unseen: Callable[[complex], bool] = lambda _: False) -> Layout:
+    """Numbers for trees at (n, 2), counted from a corner. A gap keeps its number, and so does `unseen` ground."""
     places = east_north_m[:, 1] + 1j * east_north_m[:, 0]
     row, tree = np.zeros(len(places), int), np.zeros(len(places), int)
     if len(places) < LEAST_IN_ROW:
@@ -69,6 +70,8 @@ def number_trees(east_north_m: Floats, corner: Corner) -> Layout:
     for number, ((members, counts), lead, trail) in enumerate(
         zip(rows, before.tolist(), after.tolist(), strict=True), 1
     ):
+        lead *= lead <= LONGEST_END_GAP or unseen(places[members[0]] - along * lead / 2)
+        trail *= trail <= LONGEST_END_GAP
         kept = slice(int(lead < 0), len(members) - int(trail < 0))
         members, counts = members[kept], counts[kept] - counts[kept][0] + max(lead, 0) + 1
         row[members], tree[members] = number, counts
@@ -161,4 +164,4 @@ def _end_gaps(starts: Floats, offsets: Floats, counts: list[Ints]) -> Ints:
             best, support = inset - np.median(edge[edge < edge.min() + 0.5]), agreeing.max()
     lacking = np.floor(best + 0.3).astype(int)
     alone = np.array([len(each) > LEAST_IN_ROW and each[1] > 1 for each in counts]) & (best < -1.5)
-    return np.where(alone, -1, np.where((lacking > 0) & (lacking <= LONGEST_END_GAP), lacking, 0))
+    return np.where(alone, -1, np.maximum(lacking, 0))

@@ -14,6 +14,7 @@ from edge.pipeline.placing.clock import ONE_ANSWER_S, ClockFinder, Timing
 from edge.pipeline.placing.track import Track
 from edge.pipeline.trees.judges import OUT_OF_RANGE, Judge, describe_method, make_judge
 from edge.pipeline.trees.ledger import Ledger
+from edge.pipeline.trees.looks import Shelve
 from edge.pipeline.view import View, band_groups, view_of
 from edge.records.frame import Cube, Frame
 from edge.records.survey import Evidence, Mosaic, Summary, Tree, Update
@@ -35,8 +36,14 @@ class Survey:
     """
 
     def __init__(
-        self, settings: Settings, calibration: Calibration, model: Model | None, earlier: Iterable[Tree] = ()
+        self,
+        settings: Settings,
+        calibration: Calibration,
+        model: Model | None,
+        earlier: Iterable[Tree] = (),
+        shelve: Shelve = lambda patch: patch,
     ) -> None:
+        self._shelve = shelve
         self._settings, self._calibration, self._model = settings, calibration, model
         self._track, self._ledger = Track(settings.camera), Ledger(earlier)
         self._silent = bool(self._ledger.unclaimed)
@@ -149,20 +156,23 @@ class Survey:
     def _begin(self, timing: Timing) -> list[Update]:
         assert self._prepared  # A timing comes from frames.
         parts = self._calibration, self._prepared[2], self._ledger, self._track
-        self._chart = Chart(self._settings, *parts, timing, self._held[0])
+        self._chart = Chart(self._settings, *parts, timing, self._held[0], self._shelve)
         if timing.certain:
             self._clock = None
         updates = []
         while self._held:
             try:
                 updates += self._place(self._chart, self._held.popleft())
-            except InputError as error:
-                self._refusal = error
+            except InputError:
                 self.set_aside("unusable")
         return updates
 
     def _place(self, chart: Chart, view: View) -> list[Update]:
-        updates, reason = chart.add(view, silent=self._silent)
+        try:
+            updates, reason = chart.add(view, silent=self._silent)
+        except InputError as error:
+            self._refusal = error
+            raise
         if reason:
             self.set_aside(reason)
         self._used += not reason

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.errors import InputError
@@ -18,6 +18,7 @@ from edge.service.debrief import debrief
 from edge.service.loop import TURN_S, Loop
 from edge.service.notices import Notices
 from edge.service.replay import run_recording
+from edge.service.shelf import Shelf
 from edge.service.sortie import Sortie
 
 MAP_EVERY_S = 2.0
@@ -55,8 +56,9 @@ class Mapper:
         """Returns once the flight is over. None if the recording will give a better map."""
         sortie = self.sortie
         try:
-            live = self._follow()
-            self._note(live.finish())
+            with closing(Shelf(sortie.folder)) as shelf:
+                live = self._follow(shelf)
+                self._note(live.finish())
         except Exception as error:  # noqa: BLE001 - logged, and the recording is mapped instead
             cause = self._log_failure("is not being scored", error)
             while not sortie.backlog.is_closed:
@@ -82,12 +84,12 @@ class Mapper:
         log.error("%s %s: %s", self.sortie.folder.name, outcome, error, exc_info=not isinstance(error, InputError))
         return error.cause if isinstance(error, InputError) else repr(error)
 
-    def _follow(self) -> Loop:
+    def _follow(self, shelf: Shelf) -> Loop:
         sortie, outfit = self.sortie, self.sortie.outfit
         earlier = self._publisher.begin(sortie.folder, sortie.folder.name)
         self._note(earlier)
         self._must_rejoin = bool(earlier)
-        loop = Loop(Survey(outfit.settings, outfit.calibration, outfit.model, earlier), self._publisher)
+        loop = Loop(Survey(outfit.settings, outfit.calibration, outfit.model, earlier, shelf.put), self._publisher)
         loop.survey.observe(sortie.past_telemetry())
         loop.run(sortie.backlog, sortie.backlog, lambda updates: self._after_turn(loop, updates))
         return loop

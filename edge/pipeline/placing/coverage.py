@@ -20,7 +20,7 @@ USABLE_SHARE = 0.92
 
 def corner_rays(span: float, aspect: float) -> Array:
     """(4,) clockwise from the top left."""
-    return np.array([aspect - 1j, aspect + 1j, -aspect + 1j, -aspect - 1j]) * (span / 2)
+    return np.array([complex(up * aspect, right) * span / 2 for up, right in ((1, -1), (1, 1), (-1, 1), (-1, -1))])
 
 
 class Coverage:

@@ -21,11 +21,14 @@ class Follower:
     def __init__(self, span: float) -> None:
         self._span, self._matcher = span, Matcher(usual_misfit=0.03)
         self._motion, self._misfits = Similarity(1 + 0j, 0j), 0
+        self._overruled = False
+        """Whether the last image was believed against telemetry."""
 
-    def follow(self, view: View, last: Reference, guess: Similarity | None) -> Similarity | str | None:
+    def follow(self, view: View, last: Reference, guess: Similarity | None, *, adrift: bool) -> Similarity | str | None:
         """The match, or a reason to set the frame aside, or None if it begins a new chain.
 
-        Without telemetry there is no guess, and the aircraft is expected to go on as it did.
+        Without telemetry there is no guess, and the aircraft is expected to go on as it did. When telemetry comes
+        back the map is `adrift`, so an image that disagrees with it is no sign of a knock.
         """
         expected = guess or self._motion
         overlap = expected.overlap(view.aspect)
@@ -39,7 +42,7 @@ class Follower:
         reason = None
         if found and sharpness(view.texture, last.texture, *found.similarity) < BLURRED_SHARPNESS:
             reason = screening.BLURRED
-        elif knocked:
+        elif knocked and not (adrift or self._overruled):
             reason = screening.TILTED
         elif not found and textured and overlap > 2 * MIN_OVERLAP:
             reason = screening.UNMATCHED
@@ -48,6 +51,7 @@ class Follower:
             return reason
         if knocked and found and not (self._matcher.is_good(found) and last.is_telling(found.similarity, view.aspect)):
             found = None
+        self._overruled = bool(knocked and found)
         if found:
             self._matcher.learn(found)
         self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)

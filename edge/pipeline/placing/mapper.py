@@ -4,6 +4,7 @@ A frame is matched to the last keyframe and to one of an earlier lane. Those mat
 decide which crown is which, so GNSS may be wrong by more than a tree. A frame of new ground becomes a keyframe.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from edge.formats.settings import Settings
 from edge.pipeline.placing import screening
 from edge.pipeline.placing.adjustment import Adjustment
 from edge.pipeline.placing.clock import Timing
-from edge.pipeline.placing.following import KNOCK_RAD, Follower
+from edge.pipeline.placing.following import Follower
 from edge.pipeline.placing.links import Links, Merger, in_view, merge_twins
 from edge.pipeline.placing.matching import Similarity
 from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, UNKNOWNS, YAW, deviated
@@ -33,6 +34,9 @@ WINDOWS = ((256, 768), (64, 192), (16, 48), (4, 12))
 
 RETIMED_AT = (32, 48)
 """Keyframes: by now a turn or two has shown the clock offset to a few hundredths of a second."""
+
+GNSS_JUMP_RAD = math.radians(10)
+"""A position this far from where the image lies is not believed: 9 m from 50 m up."""
 
 SAME_CROWN_RADII, TWIN_RADII = 0.7, 1.1
 
@@ -81,6 +85,8 @@ class Mapper:
         self._finder = CrownFinder(settings.block.tree_spacing_m)
         self._references = References(self._frames, self.span)
         self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
+        self._blind = 0
+        """How many of the latest keyframes were placed by their images alone."""
         self._ties = Ties(self._marks, self._references)
 
     def place(self, view: View) -> Placed | str:
@@ -162,11 +168,13 @@ class Mapper:
         else:
             fix = self._expected(reading, deviation)
         guess = self._references.predict(fix.pose, last)
-        followed = self._follower.follow(view, self._references[last], guess if reading else None)
+        followed = self._follower.follow(
+            view, self._references[last], guess if reading else None, adrift=self._blind > 0
+        )
         if not isinstance(followed, Similarity):
             return followed or fix
         slide_m, swing_rad = self._references.correction(guess, followed, last)
-        if reading and abs(slide_m) < 2.5 * KNOCK_RAD * range_m:
+        if reading and (self._blind or abs(slide_m) < GNSS_JUMP_RAD * range_m):
             deviation[:2] += slide_m.real, slide_m.imag
             deviation[YAW] += swing_rad
             return _Fix(fix.told, reading, deviation, followed)
@@ -187,6 +195,9 @@ class Mapper:
                 window = min(frames.count - frames.join(chain, frames.chain[revisit.keyframe]) + 2, WINDOWS[1][1])
             if links.merged or revisit.is_far:
                 window = max(window, WINDOWS[-1][1])
+        if fix.reading and self._blind:
+            window = max(window, min(self._blind + WINDOWS[-1][1], WINDOWS[1][1]))
+        self._blind = 0 if fix.reading else self._blind + 1
         if shared < FEW_CROWNS:
             self._ties.tie(view.texture, fix.followed, revisit)
         known = links.landmarks >= 0

@@ -24,7 +24,7 @@ class Standard(NamedTuple):
 PLAIN = Standard(seen=0.7, leafiness=0.88, radius=0.45, roundness=0.68)
 """A tree by its looks alone. Only these lay out the rows: one thicket taken for a tree would shift every number."""
 
-STOUT = Standard(seen=0.9, leafiness=0.75, radius=0.7, roundness=0.8)
+STOUT = Standard(seen=0.9, leafiness=0.75, radius=0.7, roundness=0.7)
 """A tree in all but its colour. If it is as tall as its neighbour, it may lengthen a row."""
 
 POSSIBLE = Standard(seen=0.4, leafiness=0.75, radius=0.3, roundness=0.5)

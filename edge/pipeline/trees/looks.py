@@ -1,6 +1,7 @@
 """Each tree's best look: its spectra, its patch and its thumbnail."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,9 @@ from edge.records.survey import Evidence
 
 PATCH_PX = (9, 9)
 """3 m from 50 m up: a crown and its rim. A patch model asks for its own size."""
+
+Shelve = Callable[[Floats], Floats]
+"""Gives back an equal array, which the caller may keep outside memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class Darkroom:
     calibration: Calibration
     colourist: Colourist
     patch_px: tuple[int, int]
+    shelve: Shelve
 
 
 class Look:
@@ -67,7 +72,7 @@ class Look:
 
     def develop(self) -> None:
         """Cut the patch and the thumbnail, and let the frame go."""
-        _ = self.patch
+        self.patch = self._darkroom.shelve(self.patch)
         self._thumbnail_jpeg = self._darkroom.colourist.thumbnail(self._shot.placed, self._shot.levels, self._crown)
         del self._shot
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from edge.arrays import Floats, Ints, Mask
 from edge.pipeline.placing.adjustment import Adjustment
+from edge.pipeline.placing.coverage import Coverage
 from edge.pipeline.placing.network import DOWN
 from edge.pipeline.placing.terrain import fall
 from edge.pipeline.trees.census import CHANCES, LEAFINESS, PLAIN, POSSIBLE, STOUT, VIEWS, Census
@@ -27,23 +28,23 @@ class Roll:
         )
         self.members: Ints = np.zeros(0, int)
         """The landmarks that were trees when the roll was last taken."""
-        self.numbers = Numbers(self.members, np.zeros(0, complex), corner)
+        self.numbers = Numbers(self.members, np.zeros(0, complex), corner, None)
         self.closed = False
         """Once no more frames will come."""
 
-    def take(self) -> None:
+    def take(self, coverage: Coverage | None) -> None:
         """Learn what a tree looks like here, and number all afresh."""
         crowns = np.flatnonzero(self._marks.is_crown[: self._marks.count])
         self._census.learn(crowns)
         means = self._census.means(crowns)
         plain, possible = self._grades(means)
-        self.numbers = Numbers(crowns[plain], self._marks.places(crowns[plain]), self._corner)
+        self.numbers = Numbers(crowns[plain], self._marks.places(crowns[plain]), self._corner, coverage)
         doubtful = np.flatnonzero(possible & ~plain)
         for i in doubtful[np.argsort(-means[doubtful, LEAFINESS])].tolist():
             plain[i] = self._vouch_for(int(crowns[i])) is not None
         self.members = crowns[plain]
         if self.closed and self.numbers.extended:
-            self.numbers = Numbers(self.members, self._marks.places(self.members), self._corner)
+            self.numbers = Numbers(self.members, self._marks.places(self.members), self._corner, coverage)
 
     def call(self, ids: Ints, means: Floats) -> tuple[dict[int, Number | None], list[int]]:
         """Those that are trees, with their numbers; and those that are not. Of the rest it is too soon to say."""

@@ -62,9 +62,10 @@ class TreeMap:
         """Learn from all trees, and number them afresh. Suspects are brought up to date at once."""
         roll, adjustment = self.roll, self._mapper.adjustment
         self._reviewed, self._doubt_m = adjustment.keyframes.count, map_doubt_m(adjustment)
-        roll.take()
+        coverage = self.coverage() if everything else None
+        roll.take(coverage)
         self._judge.learn(self._observer.census.means(roll.members)[:, SCORE])
-        whole = everything and roll.numbers.edges_seen(self.coverage(), 1 if roll.closed else 2)
+        whole = coverage and roll.numbers.edges_seen(coverage, 1 if roll.closed else 2)
         self._numbering = "final" if whole else "provisional"
         self._ledger.adopt(roll.members.tolist(), self._marks.places(roll.members), self._grid)
         told = {key: tree for key, tree in self._ledger.trees.items() if isinstance(key, int)}

@@ -44,6 +44,14 @@ def test_a_row_whose_first_trees_are_gone_still_counts_from_the_headland():
     assert (numbers_of(number_trees(places[standing], "southwest")) == numbers[standing]).all()
 
 
+@pytest.mark.parametrize(("unseen", "first"), [(True, 7), (False, 1)])
+def test_a_row_that_begins_far_in_is_a_short_row_unless_its_start_was_not_seen(unseen, first):
+    numbers, places = planted()
+    standing = (numbers[:, 0] != 3) | (numbers[:, 1] > 6)
+    layout = number_trees(places[standing], "southwest", lambda place: unseen)
+    assert layout.tree[layout.row == 3].min() == first
+
+
 def test_rows_along_a_slanting_headland_each_count_from_their_own_start():
     numbers, places = planted()
     places[:, 0] += 2.0 * numbers[:, 0]
