@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from edge.errors import InputError
 
-_TRAIN = ("sklearn", "xgboost", "imblearn", "onnx", "openpyxl", "matplotlib", "jinja2")
+_TRAIN = ("sklearn", "xgboost", "imblearn", "onnx", "openpyxl", "matplotlib", "PIL", "jinja2")
 MODULES = {
     "ground": ("starlette", "uvicorn", "rasterio", "segno", "jinja2", "ifaddr"),
     "train": _TRAIN,

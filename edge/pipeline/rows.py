@@ -24,7 +24,7 @@ LONGEST_LINK = 3.4
 """Tree spacings: a row is followed across two missing trees, and joined up by its line across more."""
 
 LONGEST_END_GAP = 3
-"""A row that begins more places than this inside a straight headland is a shorter row, and counts from its own start."""
+"""A row that begins more places than this inside a straight headland is a short one, and counts from its own start."""
 
 LEAST_IN_ROW = 3
 

@@ -27,6 +27,9 @@ ENOUGH_TREES = 6
 REVIEW_GROWTH = 1.25
 """The whole map is reviewed each time it has grown by this much, which keeps the mean cost a frame bounded."""
 
+RIM_PX = 0.5
+"""A crown's outline is where its pixels stop being pure, which is this far inside its edge."""
+
 BACKLOG_A_FRAME = 16
 """Healthy trees that a review has moved or renumbered are announced this many at a time."""
 
@@ -126,7 +129,7 @@ class TreeMap:
             probability=None if probability is None else round(probability, 3),
             affected_fraction=None if isinstance(self._judge, PatchJudge) else round(means[AFFECTED], 2),
             class_name=self._judge.healthy if status == "healthy" else opinion.class_name,
-            crown_m2=round(math.pi * means[RADIUS_M] ** 2, 2), views=int(means[VIEWS]),
+            crown_m2=round(math.pi * (means[RADIUS_M] + RIM_PX * look.pixel_m) ** 2, 2), views=int(means[VIEWS]),
         )  # fmt: skip
         return [*self._ledger.enter(mark, tree)]
 
