@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := kernels
+BENCHMARKS := kernels frames telemetry link station trainer patches pests simulator season fly
 
 .PHONY: demo test lint accept bench constraints
 
@@ -22,7 +22,8 @@ accept: .venv/.dev
 	$(BIN)/pytest -m accept -rP tests/accept
 
 bench: .venv/.dev
-	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+	@failed=0; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || failed=1; done; \
+		exit $$failed
 
 constraints: .venv/.dev
 	{ head -n 1 constraints.txt; $(BIN)/python -m pip list --format=freeze --exclude-editable \
