@@ -21,11 +21,11 @@ PRICE_OF_USUAL = 0.45
 """A cut must lessen the misfit by these multiples of the usual misfit of the smallest piece and of the usual one."""
 PLAINLY_ONE = 1.1
 """An oval within this multiple of the usual roughness is one insect, however plump."""
-PLAINLY_MORE = 1.7
+PLAINLY_MORE = 1.6
 """What has this multiple of both the usual area and the usual misfit is cut whatever the price."""
 ENOUGH_TO_JUDGE = 8
 ENOUGH_FOR_SIZE = 20
-MOST_CONTACT = 0.35
+MOST_CONTACT = 0.36
 """Two ovals touch along less than this share of either's outline. More is a shaving off one of them."""
 CUTS_TRIED = 6
 MOST_NOTCHES = 40

@@ -26,11 +26,13 @@ SURELY = 1.7
 SPECK = 1 / 10
 """Below that, a body with less than this share of the usual insect's area is debris."""
 GRIT = 1.6
-"""So are the small bodies of a trap on which their usual length is less than this many widths."""
+"""A speck of grit is less than this many widths long."""
 SCRAP = 1 / 9
 """A piece with less than this share of the area of one that it touches is a head or a bunch of legs."""
 LACY = 0.82
 """So is a larger one that the light shows through: its mean is less than this share of its darkest tenth."""
+THINNEST_PX = 4.5
+"""Smoothing makes a hair nearly this wide."""
 MOST_SLENDER = 6.0
 SOFT_EDGE = 0.6
 """The width of an edge over that of its body: 0.8 for a blur, and below 0.5 for the smallest insect in focus."""
@@ -85,7 +87,9 @@ def find_insects(rgb: Array, shortest: float = SHORTEST) -> Catch:
     bodies = [
         body
         for body in join_halves(lone, min(build.slenderness, Build.slenderness)) + clumped
-        if body.length >= shortest_px and body.width >= shortest_px / 3 and body.slenderness <= MOST_SLENDER
+        if body.length >= shortest_px
+        and body.width >= max(shortest_px / 3, THINNEST_PX)
+        and body.slenderness <= MOST_SLENDER
         if not _is_shadow(body, dark)
     ]
     insects = _without_debris(without_wings(bodies, dark), (SURELY * shortest_px) ** 2)
@@ -111,9 +115,10 @@ def _is_scrap_of(piece: Body, other: Body, dark: Array) -> bool:
 
 def _is_shadow(body: Body, dark: Array) -> bool:
     darkest = float(body.pixels(dark).max())
-    right, left, below, above = body.around(dark)
-    slopes = np.sort(np.hypot(right - left, below - above)) / 2
-    edge_px = darkest / max(float(slopes[2 * len(slopes) // 3]), 1e-3)  # A cut through a clump has no slope.
+    right, left, below, above = around = body.around(dark)
+    free = around.min(axis=0) < 0.8 * darkest  # Not along a cut through a clump.
+    slopes = np.sort(np.hypot(right - left, below - above)[free]) / 2
+    edge_px = darkest / max(float(slopes[len(slopes) // 2]), 1e-3) if len(slopes) else math.inf
     if darkest < BLACK and edge_px > SOFT_EDGE * body.width:
         return True
     return edge_px > max(BLURRED_PX, SOFT_EDGE * body.width / 2)
@@ -126,6 +131,8 @@ def _without_debris(bodies: list[Body], sure_area: float) -> list[Body]:
     areas, slenderness = np.array([(body.area, body.slenderness) for body in bodies]).T
     usual = np.quantile(areas, 0.5, weights=np.minimum(areas, 4 * sure_area), method="inverted_cdf")
     small = areas < sure_area
-    only_grit = small.any() and np.median(slenderness[small]) < GRIT
-    debris = small & (only_grit | (areas < SPECK * usual) | ((slenderness < GRIT) & (areas < usual / 3)))
+    stubby = small & (slenderness < GRIT)
+    # Where half the small bodies are round, all that is of their size is grit, whatever its shape.
+    grit_area = 2 * np.median(areas[stubby]) if stubby.any() and stubby.sum() >= small.sum() / 2 else 0
+    debris = small & ((areas < max(grit_area, SPECK * usual)) | (stubby & (grit_area > 0 or areas < usual / 3)))
     return [body for body, is_debris in zip(bodies, debris, strict=True) if not is_debris]

@@ -42,8 +42,9 @@ def find_trunks(marks: Array, least_area: float) -> Iterator[list[Body]]:
         solid, radius = _solid(mark, holes, GLINT * area)
         if holes and not _is_one_oval(solid):
             solid, radius = _solid(mark, holes, GLINT_IN_CLUMP * min(area, 8 * (2 * radius) ** 2))
+        slight = _slight_ones(mark > solid, radius, (left - 1, top - 1))
         _slit_rings(solid, radius)
-        trunks = bodies_in(solid, (left - 1, top - 1))
+        trunks = bodies_in(solid, (left - 1, top - 1)) + slight
         yield [trunk for trunk in trunks if trunk.area >= least_area and not _is_ribbon(trunk, radius)]
 
 
@@ -54,9 +55,19 @@ def _solid(mark: Array, holes: list[Array], glint_area: float) -> tuple[Array, f
     return opened(filled, max(LIMB * radius, 1.0) + 0.5), radius
 
 
+def _slight_ones(limbs: Array, radius: float, corner: tuple[int, int]) -> list[Body]:
+    """Beside a thick clump, a whole insect can pass for a limb. It is a smooth and solid oval, as no leg is."""
+    bodies = bodies_in(opened(limbs.view(np.uint8), LIMB * radius / 2 + 1), corner)
+    return [body for body in bodies if body.area > radius**2 / 2 and _is_oval(body)]
+
+
+def _is_oval(body: Body) -> bool:
+    return body.misfit(Build.slenderness) < 1.25 * Build.roughness * body.area
+
+
 def _is_one_oval(solid: Array) -> bool:
     bodies = bodies_in(solid)
-    return len(bodies) == 1 and bodies[0].misfit(Build.slenderness) < 1.25 * Build.roughness * bodies[0].area
+    return len(bodies) == 1 and _is_oval(bodies[0])
 
 
 def _radius(mark: Array) -> float:
