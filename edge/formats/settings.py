@@ -58,8 +58,7 @@ class BlockSettings(Section, frozen=True, kw_only=True):
     corner: Corner = "southwest"
     """Where row 1, tree 1 stands."""
     tree_spacing_m: Positive | None = None
-    row_spacing_m: Positive | None = None
-    """Both are hints; unset, they are learned from the flight."""
+    """A hint; unset, it is learned from the flight."""
 
 
 class AircraftSettings(Section, frozen=True, kw_only=True):

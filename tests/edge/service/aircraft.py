@@ -15,6 +15,7 @@ import numpy as np
 from edge.formats.flight import read_flight, read_frame
 from edge.formats.treemap import read_treemap
 from edge.link.subscriber import Subscriber
+from edge.pipeline.ground_grid import Grid
 from edge.records.health import Health
 from edge.records.survey import Tree
 from sim.rig.player import Rig
@@ -145,7 +146,7 @@ class Aircraft:
         return {tree.id: tree for tree in trees}, summary
 
     def assert_kept(self, earlier):
-        """The crew's last word on every tree is the final map's, and the `earlier` trees stand there under their ids.
+        """The crew's last word on every tree is the final map's, and the `earlier` trees are on it under their ids.
 
         A few may have been withdrawn as duplicates, which the first check shows that the crew heard.
         """
@@ -154,10 +155,20 @@ class Aircraft:
             tree.id: tree.status for tree in final.values()
         }
         standing = [tree for tree in earlier.values() if tree.status != "missing"]
-        kept = [tree for tree in standing if tree.id in final]
-        assert len(kept) >= 0.9 * len(standing) > 0
-        moves_m = 111e3 * np.array([(final[tree.id].lat - tree.lat, final[tree.id].lon - tree.lon) for tree in kept])
-        assert np.hypot(*(moves_m - np.median(moves_m, axis=0)).T).max() < 1.5  # Trees stand 2 m apart.
+        assert sum(tree.id in final for tree in standing) >= 0.9 * len(standing) > 0
+
+    def assert_in_place(self, earlier):
+        """Refining shifts and turns the whole map. Beyond that, no id has moved halfway to the next tree."""
+        final, _ = self.final_map()
+        kept = [tree for tree in earlier.values() if tree.status != "missing" and tree.id in final]
+        grid = Grid(kept[0].lat, kept[0].lon)
+        then, now = (
+            np.array([complex(*grid.to_metres(tree.lat, tree.lon)) for tree in trees])
+            for trees in (kept, [final[tree.id] for tree in kept])
+        )
+        similarity = np.c_[then, np.ones(len(then))]
+        assert np.abs(similarity @ np.linalg.lstsq(similarity, now)[0] - now).max() < 1.0
+        assert np.abs(now - then).max() < 6.0  # GNSS is good to a few metres.
 
     def _reap(self):
         status = self.process.wait(PATIENCE_S)

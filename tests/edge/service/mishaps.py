@@ -85,7 +85,7 @@ MISHAPS = {
 
 @dataclass(frozen=True)
 class Moment:
-    """What the crew had heard, and the disk held, as a mishap began."""
+    """What the crew had heard, and the disk held, just before a mishap."""
 
     reports: int
     trees: dict[int, Tree]
@@ -104,11 +104,12 @@ class Ordeal:
             craft.start()
             with craft.playing(faults=faults, linger_s=240, **rig_options):
                 for name, at_s in schedule.items():
-                    craft.wait_until(at_s - 2)
+                    craft.wait_until(at_s - 8)
                     reports = len(craft.heard(Health))
                     trees = wait_for(craft.published, "for the first trees")
                     recorded = {each.shot.name for each in read_flight(craft.recording).shots}
                     self.before[name] = Moment(reports, trees, recorded)
+                    craft.wait_until(at_s)
                     MISHAPS[name].act(craft)
                 craft.wait_for_log("is finished")
                 wait_for(lambda: any(summary.finished for summary in craft.heard(Summary)), "for the last summary")
@@ -128,6 +129,8 @@ class Ordeal:
         assert mishap.loses_cubes or recorded == written
 
         craft.assert_kept(before.trees)
+        # Live places can be metres out just after a gap in telemetry, so those from before any mishap are compared.
+        craft.assert_in_place(next(iter(self.before.values())).trees)
         assert len({flight.id for flight in craft.heard(Flight)}) == 1
         last_placed = max(footprint.frame for footprint in craft.heard(Footprint))
         assert written.index(last_placed) > 0.8 * len(written), "frames after it did not reach the map"

@@ -12,11 +12,11 @@ from sim.scenario import FIELD
 from tests.edge.service.mishaps import MISHAPS, Ordeal
 
 FLIGHTS = [
-    ("rosettadrone", {"corrupt frame": 40, "camera stall": 52, "camera unplugged": 96}),
-    ("ardupilot", {"autopilot reboot": 40, "telemetry lost": 58, "frozen GNSS": 96}),
+    ("rosettadrone", {"corrupt frame": 44, "camera stall": 52, "camera unplugged": 96}),
+    ("ardupilot", {"autopilot reboot": 48, "telemetry lost": 64, "frozen GNSS": 98}),
     ("ardupilot", {"kill": 45, "torn write": 85}),
     ("dji2mav", {"full disk": 45}),
-    ("ardupilot", {"clock step": 40, "overload": 45}),
+    ("ardupilot", {"clock step": 44, "overload": 45}),
 ]
 """The survey runs from second 21 of the log to second 140."""
 HARMLESS = {"HEARTBEAT", "TIMESYNC", "COMMAND_LONG", "REQUEST_DATA_STREAM", "STATUSTEXT"}
