@@ -43,8 +43,8 @@ def main() -> None:
         sys.exit("Stopped.")
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        cause = " ".join(error.format_message().split())
-        _refuse(f"{cause} See `{context.command_path if context else 'grovewatch'} --help`.")
+        cause = " ".join(error.format_message().split()).removesuffix(".")
+        _refuse(f"{cause}. See `{context.command_path if context else 'grovewatch'} --help`.")
     except InputError as error:
         _refuse(error)
     except OSError as error:

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from grovewatch.options import Json, Overwrite
 
-gallery = Typer(help="Name patches after the labelled examples that look most like them.", no_args_is_help=True)
+gallery = Typer(help="Name patches after the labelled examples that look most like them.")
 
 GalleryFile = Annotated[Path, Argument(metavar="GALLERY", help="The gallery's file.")]
 HashModel = Annotated[Path, Option(metavar="M", help="The model that `grovewatch train --model hash` wrote.")]

@@ -12,7 +12,7 @@ from edge.errors import InputError
 from grovewatch.extras import require
 from grovewatch.options import Json, Overwrite
 
-pests = Typer(help="Count the insects on trap photos, and forecast an outbreak.", no_args_is_help=True)
+pests = Typer(help="Count the insects on trap photos, and forecast an outbreak.")
 
 Photos = Annotated[list[Path], Argument(metavar="PHOTO…", help="Photos of traps, or folders of them.")]
 

@@ -21,7 +21,7 @@ def test_help_loads_no_heavy_library():
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["flu"], "flu"), (["replay", "flight"], "--out"), (["replay", "a", "--out", "b", "--speed", "fast"], "fast")],
+    [(["flu"], "flu"), (["replay", "flight"], "--out"), (["replay", "a", "--out", "b", "--speed", "fast"], "--speed")],
 )
 def test_a_mistyped_command_gets_one_line(grovewatch, arguments, cause):
     error = grovewatch(*arguments, status=2).stderr
