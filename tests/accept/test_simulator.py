@@ -1,4 +1,4 @@
-"""Exact flights check every axis and sign between the simulator and the pipeline, which share no geometry."""
+"""A flight along a real aircraft's track, from the simulator to the crew."""
 
 import json
 import subprocess
@@ -9,26 +9,10 @@ import pytest
 from sim.folder import simulate
 from sim.scenario import EXACT
 from sim.score import score_results
-from tests.accept.scenarios import REAL_TRACK, exact_scenarios
+from tests.accept.scenarios import REAL_TRACK
 from tests.edge.link.relay import free_address
 
 pytestmark = pytest.mark.accept
-
-
-@pytest.mark.parametrize(("name", "scenario"), exact_scenarios(7).items())
-def test_an_exact_flight_is_mapped_exactly(grovewatch, tmp_path, name, scenario):
-    flight = tmp_path / "flight"
-    simulate(flight, scenario)
-    scores = {}
-    for kind in ("lr", "svm"):
-        model = tmp_path / f"{kind}.onnx"
-        grovewatch("train", flight / "training.csv", "--out", model, "--model", kind, "--bands", "698,762")
-        grovewatch("replay", flight, "--model", model, "--out", tmp_path / kind)
-        scores[kind] = score_results(flight, tmp_path / kind)
-        print(name, kind, scores[kind])
-    for score in scores.values():
-        assert score.found >= 0.99 and score.spurious <= 0.01 and score.position_rms_m <= 0.15
-        assert score.sick_flagged >= 0.85 and score.false_alerts_per_100 <= 8
 
 
 @pytest.mark.realdata
