@@ -19,8 +19,8 @@ NOTCH = 0.4
 PRICE_OF_SMALLEST = 0.8
 PRICE_OF_USUAL = 0.45
 """A cut must lessen the misfit by these multiples of the usual misfit of the smallest piece and of the usual one."""
-PLAINLY_ONE = 1.1
-"""An oval within this multiple of the usual roughness is one insect, however plump."""
+PLAINLY_ONE = 1.2
+"""An oval within this multiple of the usual roughness is one insect."""
 PLAINLY_MORE = 1.6
 """What has this multiple of both the usual area and the usual misfit is cut whatever the price."""
 ENOUGH_TO_JUDGE = 8
@@ -64,7 +64,8 @@ def usual_build(trunks: list[Body]) -> Build:
 
 
 def part(body: Body, build: Build, least_area: float, cuts_left: int = MOST_CUTS_DEEP) -> list[Body]:
-    if not cuts_left or body.roughness < PLAINLY_ONE * build.roughness:
+    misfit = body.misfit(build.slenderness)
+    if not cuts_left or misfit < PLAINLY_ONE * build.roughness * body.area:
         return [body]
     least = max(least_area, build.area / 4 if build.area < math.inf else 0)
     options = [body.cut(*cut) for cut in _cuts(body, build.roughness)]
@@ -78,7 +79,6 @@ def part(body: Body, build: Build, least_area: float, cuts_left: int = MOST_CUTS
     areas = np.array([piece.area for piece in pieces])
     usual = areas @ areas / areas.sum()  # The piece that the average pixel lies in.
     price = (len(pieces) - 1) * build.roughness * (PRICE_OF_SMALLEST * areas.min() + PRICE_OF_USUAL * usual)
-    misfit = body.misfit(build.slenderness)
     if min(body.area / build.area, misfit / body.area / build.roughness) > PLAINLY_MORE:
         return pieces
     return pieces if misfit - sum(piece.misfit(build.slenderness) for piece in pieces) > price else [body]

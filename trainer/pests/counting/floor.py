@@ -33,7 +33,7 @@ def find_floor(rgb: Array, dark: Array) -> Array:
     if (ring := _outermost_ring(small)) is not None:
         small_dark = shrink(dark, COARSE)
         within = cv2.fillConvexPoly(0 * within, _inside_rim(ring, small_dark).round().astype(np.int32), 1)
-        within &= small_dark <= DARK  # No rim is quite an ellipse.
+        within[small_dark > DARK] = 0  # No rim is quite an ellipse.
     outline = _patch_of_one_colour(small, within) * COARSE + COARSE // 2
     floor = cv2.fillConvexPoly(np.zeros_like(dark), outline.astype(np.int32), 255)
     return cv2.erode(floor, np.ones((2 * MARGIN_PX + 1,) * 2, np.uint8))

@@ -94,7 +94,7 @@ def find_insects(rgb: Array, shortest: float = SHORTEST) -> Catch:
     ]
     insects = _without_debris(without_wings(bodies, dark), (SURELY * shortest_px) ** 2)
     heap_area = HEAP * np.median([body.area for body in insects or every] or [0])
-    heaped = any(trunk.area > heap_area and trunk.roughness > Build.roughness for trunk in every)
+    heaped = any(trunk.area > heap_area and trunk.roughness > Build.roughness / 2 for trunk in every)
     return Catch(insects, floor, dark, trap_px, heaped)
 
 

@@ -57,6 +57,8 @@ def _solid(mark: Array, holes: list[Array], glint_area: float) -> tuple[Array, f
 
 def _slight_ones(limbs: Array, radius: float, corner: tuple[int, int]) -> list[Body]:
     """Beside a thick clump, a whole insect can pass for a limb. It is a smooth and solid oval, as no leg is."""
+    if limbs.sum() < radius**2 / 2:
+        return []
     bodies = bodies_in(opened(limbs.view(np.uint8), LIMB * radius / 2 + 1), corner)
     return [body for body in bodies if body.area > radius**2 / 2 and _is_oval(body)]
 

@@ -67,6 +67,7 @@ def _draw_backtest(test: Backtest, span: slice, axes: Axes) -> None:
     axes.plot(years[-1], test.chosen[-1], "D", color=COLOURS[1], label=str(test.history.periods[-1]))
     axes.set(xlabel="Year", ylabel=test.history.quantity, ylim=(0, None))
     axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", integer=True)
     axes.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 1))
 
 
@@ -75,3 +76,4 @@ def _draw_residuals(test: Backtest, against: Floats, label: str, axes: Axes) -> 
     axes.plot(against[test.tested], test.errors(test.chosen), ".", ms=4, alpha=0.6)
     axes.set(xlabel=label, ylabel="Outcome − forecast")
     axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", integer=True)
