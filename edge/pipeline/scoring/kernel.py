@@ -1,7 +1,11 @@
 """The fused pass: calibrate, mask and score a block of pixels at a time, with no whole-frame temporaries.
 
-The first four arguments are a calibration's operands. `canopy` is the red and near-infrared bands, and `bands` the
-model's. `light` and `where` are (pixels,), or empty when not given.
+A scoring kernel takes what changes with each frame, then what does not. `values` is (bands, lines, samples); `light`,
+`where` and `out` are (lines, samples), the first two empty when not given. `dark`, `gain` and `saturation` are a
+calibration's operands, `canopy` is the red and near-infrared bands, and `bands` the model's.
+
+At 50×50, the call from Python costs as much as the pixels. So the arrays are flattened here, where it is free, and the
+caller makes `out`, since handing a new array to Python is the dearest part of a call.
 """
 
 import numpy as np
@@ -45,6 +49,11 @@ def find_canopy(
 
 
 @compiled
+def _flat(values: Array, light: Floats, where: Mask, out: Floats) -> tuple[Array, Floats, Mask, Floats]:
+    return values.reshape(len(values), out.size), light.ravel(), where.ravel(), out.ravel()
+
+
+@compiled
 def _four_runs(counts: Array, dark: Array, gain: Floats, canopy: Ints, bands: Ints, start: int) -> tuple[Run, ...]:
     red, infrared = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
     return red, infrared, band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
@@ -63,14 +72,15 @@ def _two_band_pixel(
 
 @compiled
 def score_logistic(
-    counts: Array, dark: Array, gain: Floats, saturation: float,
-    canopy: Ints, bands: Ints, numbers: Floats, light: Floats, where: Mask,
-) -> Floats:  # fmt: skip
+    values: Array, light: Floats, where: Mask, out: Floats,
+    dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, numbers: Floats,
+) -> None:  # fmt: skip
     """The citrus study's model, in one loop: it is cheaper to take at every pixel than the canopy is to pick out.
 
     `numbers` is the bias, the two bands' weights, and the brightness floor if the model divides by brightness.
     """
-    scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
+    counts, light, where, scores = _flat(values, light, where, out)
+    limit = np.float32(saturation)
     bias, weight_x, weight_y, floor = numbers[0], numbers[1], numbers[2], numbers[-1]
     for start in range(0, scores.size, dark.shape[1]):
         runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
@@ -80,16 +90,16 @@ def score_logistic(
             divisor = max((x + y) * np.float32(0.5), floor * lit) if numbers.size > 3 else lit
             probability = sigmoid((weight_x * x + weight_y * y) / divisor + bias)
             block[i] = probability if wanted else MASKED
-    return scores
 
 
 @compiled
 def score_curve(
-    counts: Array, dark: Array, gain: Floats, saturation: float,
-    canopy: Ints, bands: Ints, curve: Floats, light: Floats, where: Mask,
-) -> Floats:  # fmt: skip
+    values: Array, light: Floats, where: Mask, out: Floats,
+    dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, curve: Floats,
+) -> None:  # fmt: skip
     """A model that `curve.trace` has traced. Finding the entries vectorises, so reading them is a loop of its own."""
-    scores, limit = np.empty(counts.shape[1], np.float32), np.float32(saturation)
+    counts, light, where, scores = _flat(values, light, where, out)
+    limit = np.float32(saturation)
     entries = np.empty(min(scores.size, dark.shape[1]), np.uint16)
     for start in range(0, scores.size, dark.shape[1]):
         runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
@@ -101,16 +111,17 @@ def score_curve(
             entries[i] = np.int32(entry if wanted else np.float32(UNSCORED))
         for i in range(block.size):
             block[i] = curve[entries[i]]
-    return scores
 
 
 @compiled
 def score_program(
-    counts: Array, dark: Array, gain: Floats, saturation: float,
-    canopy: Ints, bands: Ints, steps: Ints, numbers: Floats, links: Ints, block_size: int, light: Floats, where: Mask,
-) -> Floats:  # fmt: skip
+    values: Array, light: Floats, where: Mask, out: Floats,
+    dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints,
+    steps: Ints, numbers: Floats, links: Ints, block_size: int,
+) -> None:  # fmt: skip
     """Any program, run on the wanted pixels alone."""
-    scores = np.full(counts.shape[1], MASKED, np.float32)
+    counts, light, where, scores = _flat(values, light, where, out)
+    scores[:] = MASKED
     for start in range(0, scores.size, block_size):
         size = min(block_size, scores.size - start)
         wanted = (
@@ -129,7 +140,6 @@ def score_program(
         probabilities, block = run(steps, numbers, links, features)[0], scores[start:]
         for i in range(chosen.size):
             block[chosen[i]] = probabilities[i] if sound[i] else MASKED
-    return scores
 
 
 @compiled

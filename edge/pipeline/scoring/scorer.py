@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edge.arrays import Floats, Ints, Mask
+from edge.arrays import Array, Floats, Ints, Mask
 from edge.errors import InputError
 from edge.formats.model import Model
+from edge.pipeline import counts
 from edge.pipeline.bands import match_bands
-from edge.pipeline.calibration import Calibration, Operands
+from edge.pipeline.calibration import Calibration
 from edge.pipeline.scoring import kernel
 from edge.pipeline.scoring.curve import trace
 from edge.pipeline.scoring.program import build_program
@@ -24,72 +25,78 @@ BLOCK_FEATURES = 2**20
 GRAPH_BATCH = 4096
 """Pixels given to onnxruntime at once, so that its memory does not grow with the cube."""
 
-_NO_LIGHT, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.bool_)
+_NO_LIGHT, _NO_MASK = np.empty((0, 0), np.float32), np.empty((0, 0), np.bool_)
 
 
 class Scorer:
     """Make one with `make_scorer`."""
 
     def __init__(self, model: Model, calibration: Calibration, example: Cube) -> None:
-        self._model, self._calibration = model, calibration
-        self._match(example)
-        self._route: Callable[[Cube, Operands, Floats, Mask], Floats] = self._by_graph
-        if (curve := trace(model)) is not None:
-            self._route, self._curve = self._by_curve, curve
-        elif model.card.layers:
-            self._program = build_program(model.card)
-            widest = max(len(self.bands), int(self._program.steps[:, 1].max()))
-            self._block_size = int(np.clip(BLOCK_FEATURES // widest, 1, 4096))
-            self._route = self._by_program
-            if (numbers := self._program.logistic_numbers(len(self.bands))) is not None:
-                self._route, self._logistic = self._by_logistic, numbers
+        self._calibration, self._model_nm = calibration, model.card.wavelengths_nm
+        self._kernel, self._model_arguments = _choose_kernel(model)
+        self._fit(example)
 
     def score(self, cube: Cube, light: Floats | None = None, where: Mask | None = None) -> Floats:
         """(lines, samples) float32 alert probability, NaN where masked or not canopy.
 
         Reflectance is divided by `light`, and `where` replaces the canopy mask; both are (lines, samples).
         """
-        if cube.wavelengths_nm is not self._wavelengths_nm or len(cube.values) != len(self._wavelengths_nm):
-            self._match(cube)
-        shape = cube.values.shape[1:]
-        if (light is not None and light.shape != shape) or (where is not None and where.shape != shape):
-            raise ValueError(f"light and where must be {shape}, as the cube is")
-        light = _NO_LIGHT if light is None else np.asarray(light, np.float32).ravel()
-        where = _NO_MASK if where is None else np.asarray(where, np.bool_).ravel()
-        return self._route(cube, self._calibration.operands(cube), light, where).reshape(shape)
-
-    def _match(self, cube: Cube) -> None:
-        wavelengths_nm = cube.wavelengths_nm[: len(cube.values)]
-        bands = match_bands(self._model.card.wavelengths_nm, wavelengths_nm, cube.source)
-        self._canopy = _canopy_bands(cube)
-        self.bands, self._wavelengths_nm = bands, cube.wavelengths_nm
-
-    def _by_logistic(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
-        return kernel.score_logistic(*operands, self._canopy, self.bands, self._logistic, light, where)
-
-    def _by_curve(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
-        return kernel.score_curve(*operands, self._canopy, self.bands, self._curve, light, where)
-
-    def _by_program(self, _: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
-        steps, numbers, links = self._program.steps, self._program.numbers, self._program.links
-        return kernel.score_program(
-            *operands, self._canopy, self.bands, steps, numbers, links, self._block_size, light, where
-        )
-
-    def _by_graph(self, cube: Cube, operands: Operands, light: Floats, where: Mask) -> Floats:
-        scores = np.full(operands[0].shape[1], np.nan, np.float32)
-        chosen = np.flatnonzero(
-            where if where.size else kernel.find_canopy(*operands, self._canopy, light, 0, scores.size)
-        )
-        for start in range(0, chosen.size, GRAPH_BATCH):
-            pixels = chosen[start : start + GRAPH_BATCH]
-            spectra = self._calibration.spectra(cube, pixels, self.bands)
-            if light.size:
-                spectra /= light[pixels, None]
-            sound = np.isfinite(spectra).all(axis=1)
-            if sound.any():
-                scores[pixels[sound]] = self._model.run(spectra[sound])[:, self._model.card.alerts].sum(axis=1)
+        if cube.wavelengths_nm is not self._wavelengths_nm or _form(cube) != self._form:
+            self._fit(cube)
+        light = _NO_LIGHT if light is None else self._plane(light, np.float32)
+        where = _NO_MASK if where is None else self._plane(where, np.bool_)
+        scores = np.empty(self._shape, np.float32)
+        self._kernel(np.ascontiguousarray(cube.values), light, where, scores, *self._arguments)
         return scores
+
+    def _fit(self, cube: Cube) -> None:
+        """Check and match once for all cubes of this form. Kernels check no bounds."""
+        bands = match_bands(self._model_nm, cube.wavelengths_nm[: len(cube.values)], cube.source)
+        _, *references = self._calibration.operands(cube)
+        self._arguments = (*references, _canopy_bands(cube), bands, *self._model_arguments)
+        self.bands, self._shape = bands, cube.values.shape[1:]
+        self._wavelengths_nm, self._form = cube.wavelengths_nm, _form(cube)
+
+    def _plane(self, plane: Array, dtype: type[np.generic]) -> Array:
+        if plane.shape != self._shape:
+            raise ValueError(f"light and where must be {self._shape}, as the cube is")
+        return np.ascontiguousarray(plane, dtype)
+
+
+def _form(cube: Cube) -> tuple[object, ...]:
+    """With the wavelengths, all that a calibration's checks and operands depend on."""
+    return cube.values.shape, cube.values.dtype, cube.reflectance_scale, cube.exposure_ms
+
+
+def _choose_kernel(model: Model) -> tuple[Callable[..., None], tuple[object, ...]]:
+    """The quickest kernel that can run the model, and its last arguments."""
+    if (curve := trace(model)) is not None:
+        return kernel.score_curve, (curve,)
+    if not model.card.layers:
+        return _score_graph, (model,)
+    program, bands = build_program(model.card), len(model.card.wavelengths_nm)
+    if (numbers := program.logistic_numbers(bands)) is not None:
+        return kernel.score_logistic, (numbers,)
+    block_size = int(np.clip(BLOCK_FEATURES // max(bands, program.steps[:, 1].max()), 1, 4096))
+    return kernel.score_program, (program.steps, program.numbers, program.links, block_size)
+
+
+def _score_graph(
+    values: Array, light: Floats, where: Mask, out: Floats,
+    dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, model: Model,
+) -> None:  # fmt: skip
+    """A kernel's job, through onnxruntime."""
+    operands, light = (values.reshape(len(values), -1), dark, gain, saturation), light.ravel()
+    chosen = np.flatnonzero(where if where.size else kernel.find_canopy(*operands, canopy, light, 0, out.size))
+    out[:] = np.nan
+    for start in range(0, chosen.size, GRAPH_BATCH):
+        pixels = chosen[start : start + GRAPH_BATCH]
+        spectra = counts.spectra(*operands, bands, pixels)
+        if light.size:
+            spectra /= light[pixels, None]
+        sound = np.isfinite(spectra).all(axis=1)
+        if sound.any():
+            out.flat[pixels[sound]] = model.run(spectra[sound])[:, model.card.alerts].sum(axis=1)
 
 
 def make_scorer(model: Model, calibration: Calibration, example: Cube) -> Scorer:
@@ -105,8 +112,8 @@ def make_scorer(model: Model, calibration: Calibration, example: Cube) -> Scorer
 def canopy_mask(calibration: Calibration, cube: Cube) -> Mask:
     """(lines, samples) the pixels that a scorer takes for canopy."""
     _, lines, samples = cube.values.shape
-    found = kernel.find_canopy(*calibration.operands(cube), _canopy_bands(cube), _NO_LIGHT, 0, lines * samples)
-    return found.reshape(lines, samples)
+    operands, canopy = calibration.operands(cube), _canopy_bands(cube)
+    return kernel.find_canopy(*operands, canopy, _NO_LIGHT.ravel(), 0, lines * samples).reshape(lines, samples)
 
 
 def refuse_dead_bands(calibration: Calibration, cube: Cube, bands: Ints) -> None:

@@ -184,6 +184,29 @@ def test_what_does_not_fit_never_reaches_the_kernel(scene):
         scorer.score(raw, where=np.ones((3, 3), bool))
 
 
+def test_a_frame_that_differs_from_those_before_is_checked_again():
+    raw, dark, white = (replace(cube, exposure_ms=2.0) for cube in photograph(orchard()))
+    scorer = make_scorer(make_model(), Calibration.from_references(dark, white, 0.99), raw)
+    before = scorer.score(raw)
+    for change, cause in ({"exposure_ms": 4.0}, "exposed for 4 ms"), ({"reflectance_scale": 1.0}, "already"):
+        for _ in range(2):
+            with pytest.raises(InputError, match=cause):
+                scorer.score(replace(raw, **change))
+    np.testing.assert_array_equal(scorer.score(raw), before)
+
+
+def test_each_export_is_read_at_its_own_scale_size_and_type():
+    model = model_of("logistic")
+    first = Cube(orchard().astype(np.float32), CAMERA_NM, 1.0)
+    scorer = make_scorer(model, Calibration.of_reflectance(), first)
+    expected = scorer.score(first)
+    percent = Cube(first.values * 100, CAMERA_NM, 100.0)
+    np.testing.assert_allclose(scorer.score(percent), expected, atol=1e-5)
+    np.testing.assert_allclose(scorer.score(replace(percent, values=percent.values[:, 2:9])), expected[2:9], atol=1e-5)
+    assert np.isnan(scorer.score(Cube(np.full((len(CAMERA_NM), 7, 16), 255, np.uint8), CAMERA_NM, 100.0), None,
+                                 np.ones((7, 16), bool))).all()  # fmt: skip
+
+
 @given(st.floats(-50, 50, width=32))
 def test_the_vectorised_exponential_is_as_good_as_the_real_one(x):
     assert steps.exp(np.float32(x)) == pytest.approx(np.exp(x), rel=5e-6, abs=0)
