@@ -1,9 +1,9 @@
-"""`fly` on one core, at 5 frames a second for 30 minutes, recording: python -m benchmarks.fly [MINUTES]
+"""`fly` on one core, at 5 frames a second for 30 minutes, recording: python -m benchmarks.fly [MINUTES [SPEED]]
 
-The rig plays a simulated flight in real time. It needs 14 GB of scratch space, which it gives back.
+The rig plays a simulated flight in real time, or at SPEED times that for a quick look at memory.
+It needs 14 GB of scratch space, which it gives back.
 """
 
-import math
 import os
 import re
 import sys
@@ -50,7 +50,7 @@ def cpu_s(pid: int) -> float:
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(scratch: Path, flight: Path, model: Path, end_s: float = math.inf) -> None:
+def measure(scratch: Path, flight: Path, model: Path, speed: float = 1.0) -> None:
     with Aircraft(scratch, flight, model, preamble=PROBE) as aircraft:
         aircraft.start()  # Fills the cache.
         aircraft.stop()
@@ -59,14 +59,15 @@ def measure(scratch: Path, flight: Path, model: Path, end_s: float = math.inf) -
         report("ready, with a warm cache (s)", time.monotonic() - started_s, at_most=5)
         report("of which on the processor (s)", cpu_s(aircraft.process.pid))
         pid, memory_mb = aircraft.process.pid, []
-        with aircraft.playing(end_s=end_s, linger_s=15) as rig:
+        with aircraft.playing(speed=speed, linger_s=15) as rig:
             arrivals = rig.exports.whole_s
             while rig.now_s < rig.last_s - 1:
                 time.sleep(1)
-                memory_mb.append(resident_mb(pid))
-                for name in list(arrivals)[-200:-100]:  # Saves scratch space; the folder still grows by names.
+                if rig.now_s < rig.cues[-1].at_s:
+                    memory_mb.append(resident_mb(pid))
+                for name in list(arrivals)[-300:-200]:  # Saves scratch space; the folder still grows by names.
                     (aircraft.exports / f"{name}.cue").unlink(missing_ok=True)
-        minutes, load = (rig.cues[-1].at_s - rig.cues[0].at_s) / 60, cpu_s(pid) / len(memory_mb)
+        minutes, load = (rig.cues[-1].at_s - rig.cues[0].at_s) / 60 / speed, cpu_s(pid) / len(memory_mb)
         aircraft.wait_for_log("is finished")
         peak_mb = resident_mb(pid, "VmHWM")
         aircraft.stop()
@@ -99,7 +100,8 @@ def prepare(scratch: Path, minutes: float) -> tuple[Path, Path]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), *prepare(Path(scratch), float(sys.argv[1]) if sys.argv[1:] else 30))
+        minutes, speed = (*map(float, sys.argv[1:3]), *(30.0, 1.0)[len(sys.argv) - 1 :])
+        measure(Path(scratch), *prepare(Path(scratch), minutes), speed)
 
 
 if __name__ == "__main__":

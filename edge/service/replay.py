@@ -14,6 +14,7 @@ from edge.formats.journal import JOURNAL_NAME
 from edge.formats.model import Model, read_model
 from edge.link.publisher import Publisher
 from edge.pipeline.survey import Survey
+from edge.pipeline.warm_up import warm_up
 from edge.records.survey import Summary, Tree
 from edge.service.loop import Loop
 from edge.service.outfit import Outfit
@@ -74,6 +75,8 @@ def run_recording(
     for reason, count in recording.left_out.items():
         for _ in range(count):
             loop.survey.set_aside(reason)
+    if speed:
+        warm_up()  # Or the first frames would come late, and then in a rush.
     camera = RecordedCamera(recording.shots, speed)
     loop.run(camera, telemetry, lambda updates: progress(camera.played, len(recording.shots)))
     try:

@@ -1,4 +1,5 @@
 import socket
+from dataclasses import replace
 
 import pytest
 
@@ -7,7 +8,9 @@ from edge.formats.treemap import read_treemap
 from edge.records.health import Health
 from edge.records.survey import Summary
 from edge.service.replay import replay
+from sim.folder import simulate
 from tests.edge.service.aircraft import Aircraft, free_port, wait_for
+from tests.flights import SMALL_FIELD
 
 
 def test_it_waits_for_its_devices_and_tells_systemd_that_it_lives(tmp_path_factory, small_flight, grovewatch):
@@ -26,10 +29,11 @@ def test_it_waits_for_its_devices_and_tells_systemd_that_it_lives(tmp_path_facto
     assert not any(path.is_dir() for path in craft.out.iterdir())
 
 
-def test_a_stream_that_starts_and_ends_in_the_air_is_mapped_on_sigterm_and_replays_alike(tmp_path, small_flight):
-    with Aircraft(tmp_path, small_flight) as craft:
+def test_a_stream_that_starts_and_ends_in_the_air_is_mapped_on_sigterm_and_replays_alike(tmp_path):
+    simulate(tmp_path / "flight", replace(SMALL_FIELD, export=True))  # Own times withstand a busy computer's pauses.
+    with Aircraft(tmp_path, tmp_path / "flight") as craft:
         craft.start()
-        with craft.playing(speed=6, start_s=20, end_s=68) as rig:
+        with craft.playing(speed=4, start_s=20, end_s=68) as rig:
             craft.wait_until(rig.last_s)
         craft.stop()
         wait_for(lambda: any(summary.finished for summary in craft.heard(Summary)))

@@ -1,4 +1,4 @@
-"""Five flights side by side, at four times the pace. tests/accept/test_fly.py has each mishap alone, in real time."""
+"""Six flights side by side, at four times the pace. tests/accept/test_fly.py has each mishap alone, in real time."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,11 +12,12 @@ from sim.scenario import FIELD
 from tests.edge.service.mishaps import MISHAPS, Ordeal
 
 FLIGHTS = [
-    ("rosettadrone", {"corrupt frame": 44, "camera stall": 52, "camera unplugged": 96}),
-    ("ardupilot", {"autopilot reboot": 48, "telemetry lost": 64, "frozen GNSS": 98}),
-    ("ardupilot", {"kill": 45, "torn write": 85}),
-    ("dji2mav", {"full disk": 45}),
-    ("ardupilot", {"clock step": 44, "overload": 45}),
+    ("rosettadrone", {"corrupt frame": 56, "camera stall": 60, "camera unplugged": 100}),
+    ("ardupilot", {"autopilot reboot": 56, "telemetry lost": 70, "frozen GNSS": 102}),
+    ("ardupilot", {"kill": 70}),
+    ("ardupilot", {"torn write": 70}),
+    ("dji2mav", {"full disk": 56}),
+    ("ardupilot", {"clock step": 56, "overload": 57}),
 ]
 """The survey runs from second 21 of the log to second 140."""
 HARMLESS = {"HEARTBEAT", "TIMESYNC", "COMMAND_LONG", "REQUEST_DATA_STREAM", "STATUSTEXT"}
@@ -26,8 +27,9 @@ HARMLESS = {"HEARTBEAT", "TIMESYNC", "COMMAND_LONG", "REQUEST_DATA_STREAM", "STA
 def ordeal(tmp_path_factory, small_model):
     """Gives the flight that met a mishap."""
     flight, flown = tmp_path_factory.mktemp("flight"), {}
-    simulate(flight, replace(FIELD, frames_per_s=1.0, log_lead_s=5.0))
-    warm_up()  # Or five services would compile the same code at once.
+    # Shots carry their own time. Stamped on arrival, a busy computer's pause of 2 s would misplace them by 16 m here.
+    simulate(flight, replace(FIELD, frames_per_s=1.0, log_lead_s=5.0, export=True))
+    warm_up()  # Or six services would compile the same code at once.
     with ThreadPoolExecutor(len(FLIGHTS)) as pool:
         for dialect, schedule in FLIGHTS:
             folder = tmp_path_factory.mktemp("aircraft")

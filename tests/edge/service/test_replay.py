@@ -124,3 +124,9 @@ def test_a_subscriber_hears_the_whole_map(small_flight, small_model, tmp_path):
     trees = {each.id: each.status for each in heard if isinstance(each, Tree) and each.status != "retracted"}
     assert trees == {tree.id: tree.status for tree in read_results(tmp_path / "results").trees}
     assert "suspect" in trees.values()
+
+
+def test_a_paced_replay_gives_the_same_map(small_flight, tmp_path):
+    for name, speed in (("paced", 200), ("unpaced", None)):
+        replay(small_flight, tmp_path / name, speed=speed)
+    assert read_results(tmp_path / "paced").trees == read_results(tmp_path / "unpaced").trees
