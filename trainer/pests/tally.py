@@ -91,8 +91,7 @@ def outlined(rgb: Image, catch: Catch, counted: list[Body]) -> Image:
     cv2.drawContours(picture, cv2.findContours(catch.floor, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, TRAP, 2)
     cv2.polylines(picture, [body.outline for body in catch.insects], True, PASSED_OVER, 1)
     cv2.polylines(picture, [body.outline for body in counted], True, COUNTED, 1 + (len(counted) < 50), cv2.LINE_AA)
-    for colour, thickness in (((0, 0, 0), 9), ((255, 255, 255), 3)):
-        cv2.putText(picture, str(len(counted)), (20, 70), cv2.FONT_HERSHEY_SIMPLEX, 2, colour, thickness, cv2.LINE_AA)
+    cv2.putText(picture, str(len(counted)), (20, 70), cv2.FONT_HERSHEY_SIMPLEX, 2, COUNTED, 3, cv2.LINE_AA)
     return picture
 
 

@@ -50,6 +50,7 @@ def test_weeks_of_photos_become_a_forecast_for_the_station(tmp_path, grovewatch)
     assert shown.forecast.period == json.loads(done.stdout)["forecast"]["period"] == "week 17 of 2026"
     assert shown.forecast.value == pytest.approx(8, abs=1)
     picture = cv2.imread(str(sorted((block / "outlines").iterdir())[0]))[..., ::-1].astype(int)
+    picture[:100] = 0  # The count is written there.
     assert np.argwhere(np.abs(picture - COUNTED).max(axis=2) < 90).mean(axis=0) == pytest.approx((600, 200), abs=10)
     assert "--overwrite" in grovewatch("pests", "forecast", block / "counts.csv", "--out", block, status=2).stderr
 
