@@ -98,7 +98,10 @@ class Adjustment:
         frames = self.keyframes
         told = np.flatnonzero(frames.accuracy_m[: frames.count])
         errors_m = frames.deviation[told, :DOWN] - self.rig[RIG_DELAY] * frames.rates[told, :DOWN]
-        slide_m = np.average(errors_m, axis=0, weights=frames.accuracy_m[told] ** -2)
+        usual_m, stray_m = np.median(errors_m, axis=0), OUTLIER_SIGMAS * frames.accuracy_m[told, None]
+        slide_m = np.average(
+            errors_m.clip(usual_m - stray_m, usual_m + stray_m), axis=0, weights=frames.accuracy_m[told] ** -2
+        )
         for table in (frames.deviation, frames.position_m, self.landmarks.point_m):
             table[:, :DOWN] -= slide_m
 

@@ -17,7 +17,7 @@ from edge.pipeline.placing.clock import Timing
 from edge.pipeline.placing.following import Follower
 from edge.pipeline.placing.links import Links, Merger, in_view, merge_twins
 from edge.pipeline.placing.matching import Similarity
-from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, UNKNOWNS, YAW, deviated
+from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, RIG_YAW, UNKNOWNS, YAW, deviated
 from edge.pipeline.placing.projection import Pose, rotation, span_of, to_ground
 from edge.pipeline.placing.references import Reference, References
 from edge.pipeline.placing.revisiting import Revisitor
@@ -85,6 +85,8 @@ class Mapper:
         self._finder = CrownFinder(settings.block.tree_spacing_m)
         self._references = References(self._frames, self.span)
         self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
+        self.rejoins = 0
+        """How often a chain or telemetry has been rejoined, which may move many trees."""
         self._blind = 0
         """How many of the latest keyframes were placed by their images alone."""
         self._ties = Ties(self._marks, self._references)
@@ -129,11 +131,12 @@ class Mapper:
     def refine(self, iterations: int) -> None:
         """Adjust the whole map. Turns are not straight lines, so telemetry is first read again at the true times."""
         frames, rig = self._frames, self.adjustment.rig
-        delay_s, rig[RIG_DELAY] = float(rig[RIG_DELAY]), 0.0
-        self.offset_s += delay_s
+        self.offset_s += float(rig[RIG_DELAY])
+        rig[RIG_DELAY] = 0.0
         for k in np.flatnonzero(frames.accuracy_m[: frames.count]).tolist():
-            if reading := self._track.reading(frames.time_s[k] + self.offset_s):
-                frames.retell(k, reading, delay_s)
+            reading = self._track.reading(frames.time_s[k] + self.offset_s)
+            if reading or np.count_nonzero(frames.accuracy_m) > 1:
+                frames.retell(k, reading, rig[RIG_YAW])
         self.adjustment.run(frames.count, iterations)
 
     def pixel_m(self, view: View) -> float | None:
@@ -197,6 +200,7 @@ class Mapper:
                 window = max(window, WINDOWS[-1][1])
         if fix.reading and self._blind:
             window = max(window, min(self._blind + WINDOWS[-1][1], WINDOWS[1][1]))
+        self.rejoins += window > WINDOWS[-1][1]
         self._blind = 0 if fix.reading else self._blind + 1
         if shared < FEW_CROWNS:
             self._ties.tie(view.texture, fix.followed, revisit)

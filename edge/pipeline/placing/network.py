@@ -1,5 +1,6 @@
 """The map's unknowns: keyframes, the landmarks that tie them together, and what telemetry is worth."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -76,30 +77,39 @@ class Keyframes(Columns):
         self.slope[k] = self.slope[k - 1] if k else 0
         moved_m = math.dist(self.position_m[k], self.position_m[k - 1]) if k else math.inf
         self.path_m[k] = self.path_m[k - 1] + moved_m if k else 0.0
-        carry, variance = [0.0] * 6, [size**2 for size in BLIND]
+        self.carry[k, LEVEL] = math.exp(-(moved_m + 0.5) / TERRAIN_MEMORY_M)
+        self.weight[k, LEVEL] = 1 / (TERRAIN_M**2 * (1 - self.carry[k, LEVEL] ** 2))
         if reading:
-            self.rates[k, :3], self.rates[k, 3:6] = reading.velocity_m_s, reading.turn_rad_s
+            self.rates[k, :YAW], self.rates[k, YAW:LEVEL] = reading.velocity_m_s, reading.turn_rad_s
             self.accuracy_m[k] = reading.accuracy_m
+        self._weigh(k)
+
+    def retell(self, k: int, reading: Reading | None, yaw_rad: float) -> None:
+        """Take a better account of a keyframe's moment, and leave it where it is. `yaw_rad` is the rig's."""
+        if reading is None:  # It was placed by carrying telemetry on, into what proved to be a gap.
+            self.accuracy_m[k] = self.rates[k] = 0
+            for each in range(k, min(k + 2, self.count)):
+                self._weigh(each)
+            return
+        self.told_position_m[k], self.told_rotation[k] = reading.pose
+        self.rates[k, :YAW], self.rates[k, YAW:LEVEL] = reading.velocity_m_s, reading.turn_rad_s
+        self.deviation[k, :LEVEL] = _deviation(*reading.pose, *self.pose(k))
+        self.deviation[k, YAW] = yaw_rad + math.remainder(self.deviation[k, YAW] - yaw_rad, math.tau)
+
+    def _weigh(self, k: int) -> None:
+        """Set the prior on a keyframe's pose."""
+        carry, variance = [0.0] * LEVEL, [size**2 for size in BLIND]
+        if accuracy_m := float(self.accuracy_m[k]):
             # Errors carry over only while the kind of fix does.
-            continued = k and 0.5 < self.accuracy_m[k - 1] / reading.accuracy_m < 2
-            elapsed_s = abs(time_s - self.time_s[k - 1]) if continued else math.inf
-            gnss = Wander(reading.accuracy_m / math.sqrt(2), GNSS_MEMORY_S, 0.03)
+            continued = k and 0.5 < self.accuracy_m[k - 1] / accuracy_m < 2
+            elapsed_s = abs(self.time_s[k] - self.time_s[k - 1]) if continued else math.inf
+            gnss = Wander(accuracy_m / math.sqrt(2), GNSS_MEMORY_S, 0.03)
             rates = np.hypot(self.rates[k], self.rates[max(k - 1, 0)]).tolist()
             for i, wander in enumerate((gnss, gnss, BAROMETER, COMPASS, GIMBAL, GIMBAL)):
                 carry[i] = math.exp(-elapsed_s / wander.memory_s)
                 variance[i] = wander.size**2 * (1 - carry[i] ** 2) + wander.jitter**2
                 variance[i] += (TIMING_JITTER_S[i] * rates[i]) ** 2
-        level_carry = math.exp(-(moved_m + 0.5) / TERRAIN_MEMORY_M)
-        self.carry[k] = *carry, level_carry
-        self.weight[k] = [1 / each for each in (*variance, TERRAIN_M**2 * (1 - level_carry**2))]
-
-    def retell(self, k: int, reading: Reading, later_s: float) -> None:
-        """Take telemetry's account of a moment a little later, leaving the keyframe nearly where it is."""
-        self.deviation[k, YAW:LEVEL] -= later_s * self.rates[k, YAW:LEVEL]
-        self.told_position_m[k], self.told_rotation[k] = reading.pose
-        self.deviation[k, :YAW] = self.position_m[k] - reading.pose.position_m
-        self.rates[k, :YAW], self.rates[k, YAW:LEVEL] = reading.velocity_m_s, reading.turn_rad_s
-        self.position_m[k], self.rotation[k] = deviated(*reading.pose, self.deviation[k])
+        self.carry[k, :LEVEL], self.weight[k, :LEVEL] = carry, [1 / each for each in variance]
 
     def join(self, chain: int, other: int) -> int:
         """Make two chains one. Gives the first keyframe of the later."""
@@ -163,3 +173,16 @@ def deviated(told_position_m: Floats, told_rotation: Floats, deviation: Floats) 
                 for b in range(3):
                     turned[i, j] += compass[i, a] * told_rotation[a, b] * lean[b, j]
     return told_position_m + deviation[:3], turned
+
+
+@compiled
+def _deviation(told_position_m: Floats, told_rotation: Floats, position_m: Floats, turned: Floats) -> Floats:
+    """(6,) the inverse of `deviated`, for a small tilt."""
+    compass = complex(turned[0, 0], turned[1, 0]) / complex(told_rotation[0, 0], told_rotation[1, 0])
+    deviation = np.zeros(UNKNOWNS)
+    deviation[:YAW], deviation[YAW] = position_m - told_position_m, cmath.phase(compass)
+    upright = deviated(told_position_m, told_rotation, deviation)[1]
+    for axis in range(3):
+        deviation[PITCH] += upright[axis, 0] * turned[axis, 2]
+        deviation[ROLL] -= upright[axis, 1] * turned[axis, 2]
+    return deviation[:LEVEL]

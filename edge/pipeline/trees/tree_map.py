@@ -24,8 +24,9 @@ from edge.records.survey import Corner, Evidence, Numbering, Tree, Update
 ENOUGH_TREES = 6
 """Fewer crowns than this do not show what a tree looks like here, so none is announced before the end."""
 
-REVIEW_GROWTH = 1.25
-"""The whole map is reviewed each time it has grown by this much, which keeps the mean cost a frame bounded."""
+REVIEW_GROWTH, REJOIN_GROWTH = 1.25, 1.02
+"""The whole map is reviewed each time it has grown by this much, or by less if part of it has moved. That keeps the
+mean cost a frame bounded."""
 
 RIM_PX = 0.5
 """A crown's outline is where its pixels stop being pure, which is this far inside its edge."""
@@ -44,7 +45,7 @@ class TreeMap:
         self._marks = mapper.adjustment.landmarks
         self.roll = Roll(mapper.adjustment, observer.census, corner)
         self._numbering: Numbering = "provisional"
-        self._doubt_m, self._reviewed = 0.0, 0
+        self._doubt_m, self._reviewed, self._rejoins = 0.0, 0, 0
         self._backlog: list[int] = []
         self._shown: dict[int, tuple[Look, bool]] = {}
         """By tree id: the look that the crew has, and whether as a suspect's."""
@@ -56,7 +57,9 @@ class TreeMap:
     def update(self, due: list[int]) -> list[Update]:
         """After a frame: verdicts on the trees that are due, and a share of the backlog."""
         keyframes = self._mapper.adjustment.keyframes.count
-        if keyframes > REVIEW_GROWTH * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES):
+        grown = keyframes > REVIEW_GROWTH * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES)
+        if grown or (self._mapper.rejoins > self._rejoins and keyframes > REJOIN_GROWTH * self._reviewed):
+            self._rejoins = self._mapper.rejoins
             return self.review(due)
         due, self._backlog = [*due, *self._backlog[:BACKLOG_A_FRAME]], self._backlog[BACKLOG_A_FRAME:]
         return self._announce(due)

@@ -1,5 +1,6 @@
 """Whole small flights. tests/accept/test_map.py has the same conditions at full size."""
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from edge.pipeline.survey import CLOCK_ON_TRUST, STRANGE_FLIGHT
 from edge.records.survey import Evidence, Tree
 from sim.flight import SimulatedFlight
 from sim.scenario import EXACT, FIELD
+from sim.score import score_map
 from tests.edge.pipeline.surveys import fly, liveness
 from tests.flights import survey_of
 
@@ -161,6 +163,21 @@ def test_frames_in_a_telemetry_gap_are_placed_by_their_images():
     flown = fly(flight, samples=[sample for sample in flight.samples() if not 0 < sample.time_s - lost_s < 20])
     flown.assert_mapped()
     assert screening.NO_TELEMETRY not in flown.survey.summary().frames_set_aside
+
+
+def test_the_map_holds_its_shape_in_flight_when_telemetry_comes_just_in_time_and_drops_out_in_turns():
+    flight = flight_of(rows=9, trees_per_row=16, speed_m_s=4.0, frames_per_s=1.0)
+    samples, survey, maps = deque(flight.samples()), survey_of(flight, samples=[]), []
+    for number, frame in enumerate(flight.frames()):
+        heard = [samples.popleft() for _ in range(len(samples)) if samples[0].time_s <= frame.time_s]
+        survey.observe(sample for sample in heard if number % 12 > 3 or number < 20)
+        survey.add(frame)
+        maps.append({tree.id: complex(tree.lat, tree.lon) for tree in survey.trees()})
+    survey.finish()
+    final = {tree.id: complex(tree.lat, tree.lon) for tree in survey.trees()}
+    assert score_map(flight.truth(), survey.trees()).numbered_right == 1
+    moves_m = [111_000 * abs(place - final[key]) for told in maps for key, place in told.items() if key in final]
+    assert max(moves_m) < 2.5
 
 
 def test_part_of_a_block_stays_provisional():
