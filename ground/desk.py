@@ -4,7 +4,9 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from ground.survey.intake import open_results
 from ground.survey.orchard import Orchard
 from ground.survey.store import Store
 
@@ -36,3 +38,7 @@ class Desk:
             finally:
                 self.revision += 1
                 self._turn.notify_all()
+
+    def open_results(self, folder: Path) -> None:
+        with self.editing() as orchard:
+            open_results(orchard, folder)

@@ -112,4 +112,6 @@ class Listener:
             flight = orchard.flight(self._flight.id, self._flight.name, time.time())
             if self._intake is None or self._intake.flight is not flight:
                 self._intake = Intake(orchard, flight)
+            if flight.is_cut_short() and not self._ended:  # Its folder was opened while it was still being written.
+                self._intake.resume()
         return self._intake

@@ -14,10 +14,11 @@ from edge.errors import InputError
 from edge.formats.model import Model
 from ground.desk import Desk
 from ground.listener import Listener
-from ground.survey.intake import open_results, results_folders
+from ground.survey.intake import results_folders
 from ground.survey.lookalikes import LookAlikes
 from ground.survey.store import Store, sole_writer
 from ground.web.app import make_app
+from ground.web.handover import ticket_beside
 from ground.web.invitation import Invitation
 
 LOOPBACK = "127.0.0.1"
@@ -34,8 +35,7 @@ class Station:
     def open_results(self, folder: Path) -> None:
         """Add a results folder, or a folder of them."""
         for one in results_folders(folder):
-            with self.desk.editing() as orchard:
-                open_results(orchard, one)
+            self.desk.open_results(one)
 
 
 @contextmanager
@@ -59,17 +59,18 @@ def running_station(
         door = stack.enter_context(_listen(EVERY_INTERFACE if phones else LOOPBACK, port))
         port = door.getsockname()[1]
         stack.enter_context(sole_writer(store))
-        desk = Desk(stack.enter_context(closing(Store(store))))
         invitation = Invitation.to_port(port) if phones else None
-        station = Station(invitation.url(LOOPBACK) if invitation else f"http://{LOOPBACK}:{port}/", invitation, desk)
+        url = invitation.url(LOOPBACK) if invitation else f"http://{LOOPBACK}:{port}/"
+        ticket = stack.enter_context(ticket_beside(store, url))
+        desk = Desk(stack.enter_context(closing(Store(store))))
         for folder in folders:
-            station.open_results(folder)
+            desk.open_results(folder)
         listener = Listener(desk, address, keys) if address else None
         if listener:
             stop = threading.Event()
             stack.callback(_started(threading.Thread(target=listener.run, args=(stop,), name="link")).join)
             stack.callback(stop.set)
-        app = make_app(desk, listener, look_alikes, invitation)
+        app = make_app(desk, listener, look_alikes, invitation, ticket)
         config = uvicorn.Config(
             app, log_config=None, log_level="error", access_log=False, lifespan="off", ws="none", proxy_headers=False,
             timeout_graceful_shutdown=5,
@@ -77,7 +78,7 @@ def running_station(
         server = uvicorn.Server(config)
         stack.callback(_started(threading.Thread(target=server.run, args=([door],), name="page")).join)
         stack.callback(setattr, server, "should_exit", True)
-        yield station
+        yield Station(url, invitation, desk)
 
 
 def _started(thread: threading.Thread) -> threading.Thread:

@@ -66,6 +66,10 @@ class Intake:
         gone = (seen.record for seen in self.flight.mapped() if seen.record.id not in mapped)
         self.take([replace(tree, status="retracted") for tree in gone])
 
+    def resume(self) -> None:
+        """More has come of a flight that was taken for over, so how it lies is decided again with all of it."""
+        self.flight.record.over = self.flight.record.settled = False
+
     def end(self) -> None:
         self.flight.record.over = True
         self._settle()
@@ -100,6 +104,8 @@ def open_results(orchard: Orchard, folder: Path) -> Flight:
     name = results.flight.name if results.flight else folder.resolve().name
     flight = orchard.flight(key, name, treemap.stat().st_mtime)
     if results.summary.finished:
+        if flight.is_cut_short():
+            Intake(orchard, flight).resume()
         Intake(orchard, flight).retract_all_but({tree.id for tree in results.trees})
         news: list[Record] = [results.summary, *results.trees]
     else:  # The link may have brought later news than a folder that was still being written.

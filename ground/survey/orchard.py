@@ -80,7 +80,7 @@ class Orchard:
 
     def is_due_for_search(self, flight: Flight) -> bool:
         record = flight.record
-        if record.settled or not self.is_movable(flight) or len(self.flights) == 1:
+        if record.settled or record.apart or not self.is_movable(flight) or len(self.flights) == 1:
             return False
         return record.over or len(flight.sightings) > SEARCH_GROWTH * flight.searched_with
 

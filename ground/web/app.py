@@ -32,6 +32,7 @@ from ground.survey.lookalikes import LookAlikes
 from ground.survey.mosaic import block_mosaic
 from ground.survey.orchard import Orchard
 from ground.survey.records import Verdict
+from ground.web import handover
 from ground.web.guard import Guard
 from ground.web.invitation import Invitation
 from ground.web.question_view import question_view
@@ -123,13 +124,20 @@ class Api:
         return endpoint
 
 
-def make_app(desk: Desk, listener: Listener | None, look_alikes: LookAlikes, invitation: Invitation | None) -> ASGIApp:
+def make_app(
+    desk: Desk,
+    listener: Listener | None,
+    look_alikes: LookAlikes,
+    invitation: Invitation | None,
+    ticket: handover.Ticket,
+) -> ASGIApp:
     api = Api(desk, listener, look_alikes, invitation)
     block, flight = "/api/blocks/{block:int}", "/api/flights/{flight}"
     routes = [
         Route("/api/state", api.state),
         Route("/api/phones", api.phones),
         Route("/api/verdicts", api.editor(_give_verdict), methods=["POST"]),
+        Route(handover.ROUTE, handover.receiver(desk, ticket), methods=["POST"]),
         Route(block, api.editor(_edit_block), methods=["POST"]),
         Route(block + "/mosaic", api.mosaic),
         Route(block + "/pests", api.pests),

@@ -23,16 +23,23 @@ def station(
 ) -> None:
     """Serve the map, the list of suspects and the walk sheet, and keep the crew's verdicts. Runs until Ctrl-C."""
     require("ground")
+    import shlex
     import signal
     import time
     from contextlib import suppress
 
     from edge.formats.model import read_model
     from ground.station import running_station
+    from ground.web.handover import hand_over
 
     links = [source for source in sources or () if "://" in source]
     if len(links) > 1:
         raise InputError(links[1], "a station follows one aircraft", "give one address")
+    results = tuple(Path(source) for source in sources or () if source not in links)
+    if not (links or phones or model) and (url := hand_over(store, results)):
+        print(f"A station is running on {store} already{', and now has these results' if results else ''}.")
+        print(f"Next: open {url}")
+        return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         running_station(
@@ -42,7 +49,7 @@ def station(
             port=port,
             phones=phones,
             model=read_model(model) if model else None,
-            results=tuple(Path(source) for source in sources or () if source not in links),
+            results=results,
         ) as running,
         suppress(KeyboardInterrupt),
     ):
@@ -53,3 +60,5 @@ def station(
         print(f"Next: open {running.url}", flush=True)
         while True:
             time.sleep(3600)
+    print("Stopped. Verdicts on three diseased trees and three healthy ones can train a model.")
+    print(f"Next: grovewatch export spectra --store {shlex.quote(str(store))} --out verdicts.csv")

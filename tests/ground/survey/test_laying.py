@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from edge.errors import InputError
-from ground.survey.intake import Intake
+from edge.formats.results import read_results
+from ground.survey.intake import Intake, open_results
 from ground.survey.orchard import Orchard
 from ground.survey.store import Store
 from ground.web.question_view import question_view
@@ -167,3 +170,17 @@ def test_a_featureless_block_is_never_laid_by_chance():
         grove.fly(2 * seed).arrive(orchard)
         sortie = grove.fly(2 * seed + 1, rows=(3, 7), trees=(8, 22), bias=2 * np.exp(1j * seed))
         assert sortie.arrive(orchard).record.question
+
+
+def test_a_flight_whose_link_was_lost_early_is_laid_once_its_folder_is_opened(orchard, tmp_path):
+    grove = Grove()
+    grove.fly(1).arrive(orchard)
+    later = grove.fly(2, bias=ONE_TREE, time_s=LATER_S)
+    folder = later.write(tmp_path / "later")
+    later.key = read_results(folder).flight.id
+    heard = dataclasses.replace(later, trees=later.trees[8:11], footprints=[]).arrive(orchard, end=False)
+    Intake(orchard, heard).end()
+    assert heard.record.placing is None
+    open_results(orchard, folder)
+    assert len(orchard.blocks) == 1
+    assert is_numbered_right(orchard, later)
