@@ -1,8 +1,10 @@
 """The whole product on one simulated flight. This is the one place where the simulator, trainer and station meet."""
 
 import shlex
+import shutil
 import signal
 import socket
+import sys
 import threading
 import time
 import webbrowser
@@ -65,7 +67,8 @@ def run_demo(out: Path, *, seed: int, speed: float, page: bool) -> None:
                 _serve(station.url)
 
         replay(flight, results, model, publish=address, speed=speed, overwrite=True, on_finished=landed)
-    command = shlex.join(["grovewatch", "station", str(results), "--store", str(out / STORE_NAME)])
+    program = "grovewatch" if shutil.which("grovewatch") else str(Path(sys.executable).with_name("grovewatch"))
+    command = shlex.join([program, "station", str(results), "--store", str(out / STORE_NAME)])
     print(f"Next: see the map and the walk sheet with `{command}`.")
 
 
@@ -121,12 +124,11 @@ def _watching(address: str) -> Iterator[Future[list[Tree]]]:
         view = CrewView()
         with Subscriber(address, trees_only=True) as subscriber:
             while not stop.is_set():
-                for event in subscriber.poll(0.2):
-                    if isinstance(event, Ended):
-                        stop.set()
-                    else:
-                        for line in view.lines(event):
-                            print(f"   {line}", flush=True)
+                events = subscriber.poll(0.2)
+                for line in view.lines(events):
+                    print(f"   {line}", flush=True)
+                if any(isinstance(event, Ended) for event in events):
+                    stop.set()
             return list(subscriber.trees.values())
 
     with ThreadPoolExecutor(1) as pool:

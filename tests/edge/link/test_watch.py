@@ -7,6 +7,7 @@ from msgspec import structs
 
 from edge.formats.results import MOSAIC_NAME, read_results
 from edge.link.publisher import Publisher
+from edge.link.watch import CrewView
 from edge.records.health import Health
 from tests.edge.link.flights import SUMMARY, tree, wait_for
 
@@ -82,6 +83,15 @@ def test_the_next_flight_retracts_the_last_ones_trees(publisher, address, tmp_pa
         1: "retracted",
         2: "unsure",
     }
+
+
+def test_the_crew_is_told_when_a_suspects_number_changes_and_only_then():
+    view, suspects, healthy = CrewView(), [tree(number, "suspect") for number in range(104, 109)], tree(5)
+    assert len(list(view.lines([*suspects, healthy]))) == 5
+    assert not list(view.lines([structs.replace(suspects[0], views=9), structs.replace(healthy, row=7)]))
+    assert list(view.lines([structs.replace(suspects[0], row=3)])) == ["renumbered #104 is now row 3, tree 5"]
+    (line,) = view.lines(structs.replace(suspect, row=4) for suspect in suspects)
+    assert line.endswith("#106 is now row 4, tree 7; and 2 more")
 
 
 def test_the_crew_is_told_of_withdrawals_and_faults_as_plain_text(publisher, address):
