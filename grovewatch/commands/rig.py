@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,6 +23,9 @@ def rig(
     end: Annotated[float, Option(min=0, help="Seconds into the log.", show_default=False)] = math.inf,
     wait: Annotated[float, Option(min=0, max=600, help="Seconds to hold the first pose.")] = 0.0,
     linger: Annotated[float, Option(min=0, max=600, help="Seconds to hold the last, for `fly` to see it.")] = 15.0,
+    hold: Annotated[
+        Literal["dark", "white"] | None, Option(help="Stay on the ground and shoot this, for `calibrate` and `check`.")
+    ] = None,
 ) -> None:
     """Play a flight to `fly`, as a camera's exports and an autopilot's MAVLink."""
     from shlex import join
@@ -39,7 +43,18 @@ def rig(
         end_s=end,
         wait_s=wait,
         linger_s=linger,
+        hold=hold,
     ) as bench:
+        if hold:
+            print(f"On the ground, shooting the {hold} reference into {camera} until Ctrl-C.", flush=True)
+            with suppress(KeyboardInterrupt):
+                bench.play()
+            print(
+                "Next: the same with `--hold white`."
+                if hold == "dark"
+                else "Next: start `fly`, and play with no --hold."
+            )
+            return
         fly = ["--settings", str(flight / "flight.toml"), "--camera", f"folder:{camera}", "--telemetry", telemetry]
         print(
             f"Playing for {(bench.last_s - bench.first_s) / speed:.0f} s to: grovewatch fly {join(fly)} --out DIR",

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.formats.envi import write_cube
 from edge.formats.flight import FlightFolder, TimedShot
+from edge.records.frame import Cube
 from edge.records.telemetry import Position, Sample
 from sim.cubert import time_stamp
 from sim.rig.faults import Fault, active
@@ -19,6 +21,7 @@ from sim.rig.timeline import Step, Timeline
 AIRBORNE_M = 2.0
 ZONE_STEP_S = 900.0
 SLOW_WRITE_S = 0.5
+STILL_EVERY_S = 1.0
 _STAMP = re.compile(rb"Date: *\d[^,]*,\s*Time:[^,}]*")
 
 
@@ -77,6 +80,16 @@ class Exports:
             if not any(active(self._faults, kind, cue.at_s) for kind in ("camera-stall", "camera-unplugged")):
                 steps += self._shot_steps(cue, timeline, corrupt=cue.at_s in corrupt)
         return sorted(steps, key=lambda step: step[0])
+
+    def still_steps(self, view: Cube, timeline: Timeline, last_s: float) -> list[Step]:
+        """A camera that keeps shooting one thing, such as its own cap."""
+
+        def shoot(name: str) -> None:
+            write_cube(self._folder / f"{name}.hdr", view)
+            self._note_whole(name)
+
+        times_s = np.arange(timeline.first_s, last_s, STILL_EVERY_S).tolist()
+        return [(at_s, partial(shoot, f"still{timeline.wall_s(at_s) * 1000:.0f}")) for at_s in times_s]
 
     def plug_in(self) -> None:
         if self._unplugged.exists():

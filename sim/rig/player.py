@@ -7,12 +7,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from edge.errors import InputError
-from edge.formats.flight import read_flight
+from edge.formats.flight import read_flight, read_references
 from edge.formats.telemetry_log import read_log
 from sim.autopilot import Dialect, at_dialect_rate
 from sim.rig.exports import Exports, cue_shots
@@ -20,6 +20,8 @@ from sim.rig.faults import parse_fault
 from sim.rig.telemetry import held, telemetry_steps
 from sim.rig.timeline import Timeline
 from sim.rig.wire import open_wire
+
+HOLD_S = 600.0
 
 
 class Rig:
@@ -38,15 +40,23 @@ class Rig:
         end_s: float = math.inf,
         wait_s: float = 0.0,
         linger_s: float = 0.0,
+        hold: Literal["dark", "white"] | None = None,
     ) -> None:
         """`camera` and `telemetry` are what `fly` is given. `start_s`, `end_s` and faults count seconds into the log.
 
         The aircraft holds its first pose for `wait_s` and its last for `linger_s`, both by the wall's clock.
+        With `hold`, it never takes off, and the camera sees that reference.
         """
         self._dialect, self._speed, self._faults = dialect, speed, [parse_fault(fault) for fault in faults]
         folder = read_flight(flight)
         if camera.resolve().is_relative_to(flight.resolve()):
             raise InputError(camera, "it lies within the flight that is played", "choose a folder outside it")
+        self._view = None
+        if hold:
+            references = read_references(folder.settings, flight)
+            if references is None:
+                raise InputError(flight, "it has no dark and white references", "hold a flight of raw counts")
+            self._view, end_s, linger_s = references[hold == "white"], start_s + 1, HOLD_S
         log = at_dialect_rate(read_log(folder.telemetry), dialect)
         self._log_start_s = log[0].time_s
         chosen = [sample for sample in log if start_s <= sample.time_s - self._log_start_s <= end_s]
@@ -81,6 +91,8 @@ class Rig:
         timeline, began_s = Timeline(self._log_start_s, self.first_s, time.time(), self._speed), time.monotonic()
         autopilot = telemetry_steps(self._samples, self._dialect, self._faults, timeline, self._wire.send)
         camera = [step for step in self.exports.steps(timeline) if step[0] <= self.last_s]
+        if self._view:
+            camera = self.exports.still_steps(self._view, timeline, self.last_s)
         for due_s, act in heapq.merge(autopilot, camera, key=lambda step: step[0]):
             if self._stopping.wait(began_s + (due_s - self.first_s) / self._speed - time.monotonic()):
                 return

@@ -1,6 +1,7 @@
 """The rig, judged by a plain MAVLink parser and by the files that it leaves."""
 
 import os
+import select
 import socket
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from edge.errors import InputError
 from edge.formats.cubert import find_shots, shot_time
+from edge.formats.envi import read_cube
 from edge.formats.flight import read_flight
 from edge.formats.telemetry_log import read_log
 from sim.autopilot import at_dialect_rate
@@ -203,6 +205,28 @@ def test_the_command_plays_a_stretch_over_udp(grovewatch, exact_flight, tmp_path
         heard = [message for _ in range(10) for message in parse(listener.recv(300))]
     assert positions((0, m) for m in heard)[0][1].relative_alt == pytest.approx(50_000, abs=1000)
     assert len(find_shots(tmp_path)) == 5
+
+
+@pytest.mark.parametrize("reference", ["dark", "white"])
+def test_on_hold_it_stays_on_the_ground_and_shoots_a_reference(exact_flight, tmp_path, reference):
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(DEADLINE_S)
+        address = f"udpin:127.0.0.1:{listener.getsockname()[1]}"
+        with Rig(exact_flight, tmp_path, address, hold=reference, speed=20) as rig:
+            heights_mm = []
+
+            def listen(*_):
+                while select.select([listener], [], [], 0)[0]:
+                    heights_mm.extend(m.relative_alt for _, m in positions((0, m) for m in parse(listener.recv(300))))
+                if rig.now_s > 25:  # The log itself has climbed by then.
+                    rig.stop()
+
+            rig.play(listen)
+    assert max(heights_mm) < 1000
+    shots = find_shots(tmp_path)
+    assert len(shots) >= 25
+    assert np.array_equal(read_cube(shots[-1].header).values, read_cube(exact_flight / f"{reference}.hdr").values)
 
 
 @pytest.mark.parametrize("address", ["udp:127.0.0.1:14550", "tcp:127.0.0.1:0", "udpin:127.0.0.1", "tcp:127.0.0.1:x"])
