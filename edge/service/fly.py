@@ -15,6 +15,8 @@ from edge.drivers.cameras.live import open_camera
 from edge.drivers.telemetry.live import LiveTelemetry
 from edge.errors import InputError
 from edge.formats.journal import JOURNAL_NAME
+from edge.formats.settings import AircraftSettings
+from edge.link.address import Address
 from edge.link.publisher import Publisher
 from edge.pipeline.scoring import make_scorer
 from edge.pipeline.warm_up import warm_up
@@ -73,7 +75,7 @@ class _Service:
         with self._monitor.reporting():
             self._warm_up()
             notify("READY=1")
-            log.info("ready")
+            log.info("ready; %s", _how_to_follow(self._intake.outfit.settings.aircraft))
             has_flown = False
             while self._recording.is_alive() or not self._intake.sorties.empty():
                 self._alive()
@@ -108,6 +110,14 @@ class _Service:
         if time.monotonic() - self._fed_s >= FEED_EVERY_S and not is_stuck:
             self._fed_s = time.monotonic()
             notify("STOPPING=1\nWATCHDOG=1" if self._stop.is_set() else "WATCHDOG=1")
+
+
+def _how_to_follow(aircraft: AircraftSettings) -> str:
+    if not aircraft.publish:
+        return "with no `publish` address, the crew gets the map only after landing"
+    address = Address.parse(aircraft.publish, paired=True)
+    link = address.live if address.is_loopback else f"tcp://AIRCRAFT:{address.port}"
+    return f"follow it with `grovewatch station {link}{' --keys DIR' if aircraft.keys else ''}`"
 
 
 @contextmanager

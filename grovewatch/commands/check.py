@@ -1,4 +1,5 @@
 import json
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from grovewatch.aircraft_options import CameraName, ModelFile, SettingsFile, Tel
 from grovewatch.options import Json
 
 NO_GO = 1
+SERVICE_SETTINGS = Path("/etc/grovewatch/aircraft.toml")
 SERVICE_FOLDER = Path("/var/lib/grovewatch")
 
 
@@ -35,7 +37,15 @@ def check(
             print(f"{each.verdict:<6} {each.item:<11} {'; '.join(filter(None, (each.detail, each.remedy)))}")
         if failed:
             print(f"NO-GO. Next: mend {', '.join(failed)}, and check again.")
+        elif settings.resolve() == SERVICE_SETTINGS and not (model or camera or telemetry or out):
+            print("GO. Next: run `sudo systemctl start grovewatch`, and take off.")
         else:
-            print("GO. Next: run `grovewatch fly`, or `sudo systemctl start grovewatch`, and take off.")
+            given = {"settings": settings, "model": model, "camera": camera, "telemetry": telemetry}
+            options = (
+                f"--{name} {shlex.quote(str(value))}"
+                for name, value in (given | {"out": out or "flights"}).items()
+                if value
+            )
+            print(f"GO. Next: run `grovewatch fly {' '.join(options)}`, and take off once it is ready.")
     if failed:
         raise Exit(NO_GO)

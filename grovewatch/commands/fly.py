@@ -1,4 +1,5 @@
 import logging
+import shlex
 import signal
 import threading
 from pathlib import Path
@@ -39,4 +40,5 @@ def fly(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("edge").setLevel(logging.INFO)
     fly(outfit, out, stop)
-    print(f"Stopped. Next: open a flight from {out} with `grovewatch station`, or `grovewatch replay` it.")
+    copy = shlex.quote(out.resolve().name)
+    print(f"Stopped. Next: copy {out} to the crew's laptop, and run `grovewatch station {copy}`.")

@@ -1,7 +1,10 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo
+
+USUAL_PORT = 5555
 
 
 def pair(
@@ -15,7 +18,11 @@ def pair(
 
     stations = station or ["station"]
     pairing.pair(folder, stations)
-    echo(f"Copy {folder / pairing.AIRCRAFT} to the aircraft, and restart `fly` if it is running.")
     for name in stations:
-        echo(f"Copy {folder / name} to that station.")
-    echo("Next: give each machine its own folder with --keys, on `fly`, `replay`, `watch` or `station`.")
+        command = f"grovewatch station tcp://AIRCRAFT:{USUAL_PORT} --keys {shlex.quote(name)}"
+        echo(f"Copy {folder / name} to that station, which follows a flight with `{command}`.")
+    echo(
+        f"Copy {folder / pairing.AIRCRAFT} to the aircraft, as `keys` beside its settings. Under [aircraft] there, set:"
+    )
+    echo(f'    publish = "tcp://0.0.0.0:{USUAL_PORT}"\n    keys = "keys"')
+    echo("Next: on the aircraft, stop `fly` if it is running, and run `grovewatch calibrate --settings aircraft.toml`.")

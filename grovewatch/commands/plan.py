@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -27,15 +28,15 @@ def plan(
     import msgspec
 
     from edge.formats.files import refuse_to_overwrite
-    from edge.formats.settings import CameraSettings, read_settings
+    from edge.formats.settings import Settings, read_settings
     from edge.planning.block import Pattern, plan_block, write_sorties
     from edge.planning.limits import RESERVE, Limits
 
     limits = Limits(height_m=height, min_height_m=min_height, max_height_m=max_height, battery_min=battery_minutes)
     pattern = Pattern(overlap=overlap / 100, side_overlap=side_overlap / 100, speed_m_s=speed, heading_deg=heading)
-    camera = read_settings(settings).camera if settings else CameraSettings()
+    chosen = read_settings(settings) if settings else Settings()
     refuse_to_overwrite(out, overwrite=overwrite)
-    block, sorties = plan_block(outline, camera, pattern, limits, _place(home) if home else None)
+    block, sorties = plan_block(outline, chosen.camera, pattern, limits, _place(home) if home else None)
     paths = write_sorties(out, sorties)
     if as_json:
         echo(msgspec.json.encode(msgspec.to_builtins(block) | {"plans": list(map(str, paths))}))
@@ -49,7 +50,11 @@ def plan(
     for path, sortie in zip(paths, sorties, strict=True):
         echo(f"  {path}  {sortie.duration_s / 60:.1f} min")
     echo("Plans know no terrain or obstacles.")
-    echo("Next: look over each plan in QGroundControl, then run `grovewatch calibrate` on the aircraft.")
+    if chosen.aircraft.keys:
+        then = f"`grovewatch calibrate --settings {shlex.quote(str(settings))}` on the aircraft"
+    else:
+        then = "`grovewatch pair`, unless the aircraft has its keys already"
+    echo(f"Next: look over each plan in QGroundControl, then run {then}.")
 
 
 def _place(text: str) -> tuple[float, float]:
