@@ -23,10 +23,15 @@ OFF_LINE = 0.3
 LONGEST_LINK = 3.4
 """Tree spacings: a row is followed across two missing trees, and joined up by its line across more."""
 
+SAME_START = 0.4
+
 LONGEST_END_GAP = 3
 """A row that begins more places than this inside a straight headland is a short one, and counts from its own start."""
 
 LEAST_IN_ROW = 3
+
+LEAST_SLANTING_ROWS = 5
+"""With fewer, a missing tree or two looks like a headland that is not square to the rows."""
 
 
 class Gap(NamedTuple):
@@ -47,14 +52,19 @@ class Layout:
     """The steps to the next tree and to the next row; 0 where unknown."""
 
 
-def number_trees(east_north_m: Floats, corner: Corner, unseen: Callable[[complex], bool] = lambda _: False) -> Layout:
-    """Numbers for trees at (n, 2), counted from a corner. A gap keeps its number, and so does `unseen` ground."""
+def number_trees(
+    east_north_m: Floats, corner: Corner, unseen: Callable[[complex], bool] = lambda _: False, lanes: complex = 1
+) -> Layout:
+    """Numbers for trees at (n, 2), counted from a corner. A gap keeps its number, and so does `unseen` ground.
+
+    `lanes` is the direction of flight, which a square planting's rows are taken to follow.
+    """
     places = east_north_m[:, 1] + 1j * east_north_m[:, 0]
     row, tree = np.zeros(len(places), int), np.zeros(len(places), int)
     if len(places) < LEAST_IN_ROW:
         return Layout(row, tree)
     inward = cmath.rect(1, math.radians(INWARD_DEG[corner]))
-    step, chains = _chains(places)
+    step, chains = _chains(places, lanes)
     along = step if (step / inward).real >= 0 else -step
     across = 1j * along if (1j * along / inward).real >= 0 else -1j * along
     ahead, aside = (places / along).real, (places / across).real
@@ -83,12 +93,12 @@ def number_trees(east_north_m: Floats, corner: Corner, unseen: Callable[[complex
     return Layout(row, tree, tuple(gaps), along, across * float(np.median(np.diff(offsets))) if len(rows) > 1 else 0j)
 
 
-def _chains(places: Array) -> tuple[complex, Ints]:
+def _chains(places: Array, lanes: complex) -> tuple[complex, Ints]:
     """The step from tree to tree, and (n,) the unbroken run of trees that each belongs to."""
     points = np.c_[places.real, places.imag]
     neighbours = KDTree(points).query(points, k=min(len(places), 21))[1][:, 1:]
     reaches = places[neighbours] - places[:, None] + 1e-9
-    step = _commonest_step(reaches[:, 0], places)
+    step = _commonest_step(reaches[:, 0], lanes)
     for _ in range(2):
         steps = reaches / step
         in_line = (np.abs(steps.imag) < OFF_LINE) & (steps.real > 0.5) & (steps.real < LONGEST_LINK)
@@ -100,16 +110,14 @@ def _chains(places: Array) -> tuple[complex, Ints]:
     return complex(step), connected_components(graph, directed=False)[1]
 
 
-def _commonest_step(nearest: Array, places: Array) -> complex:
-    """Rows run where nearest neighbours lie. In a square planting that is either way, and the longer is taken."""
+def _commonest_step(nearest: Array, lanes: complex) -> complex:
+    """Rows run where nearest neighbours lie. In a square planting that is either way."""
     bearings = np.exp(1j * np.radians(np.arange(0, 180, 5)))
     aligned = np.abs((nearest / np.abs(nearest) / bearings[:, None]).imag) < math.sin(math.radians(12))
     votes = aligned.sum(axis=1)
     best = int(votes.argmax())
     square = (best + 18) % 36
-    if votes[square] > 0.4 * votes[best] and np.ptp((places / bearings[square]).real) > np.ptp(
-        (places / bearings[best]).real
-    ):
+    if votes[square] > 0.3 * votes[best] and abs((lanes / bearings[square]).real) > abs((lanes / bearings[best]).real):
         best = square
     steps = nearest[aligned[best]] * np.sign((nearest[aligned[best]] / bearings[best]).real)
     return complex(steps.sum() / abs(steps.sum()) * np.median(np.abs(steps)))
@@ -150,18 +158,28 @@ def _count_along(members: Ints, ahead: Floats, aside: Floats) -> tuple[Ints, Int
 
 def _end_gaps(starts: Floats, offsets: Floats, counts: list[Ints]) -> Ints:
     """How many places each row lacks at a straight headland; -1 if its first tree stands alone outside the block."""
-    i, j = np.triu_indices(len(starts), 1)
-    slopes = [
-        0.0,
-        *([float(np.median((starts[j] - starts[i]) / (offsets[j] - offsets[i])))] if len(starts) > 3 else []),
-    ]
-    best, support = np.zeros(len(starts)), 0.0
-    for slope in slopes:
-        inset = starts - slope * offsets
-        agreeing = (np.abs(inset[:, None] - inset) < 0.4).sum(axis=1)
-        edge = inset[agreeing >= max(2, 0.3 * len(starts))]
-        if agreeing.max() > 1.3 * support and agreeing.max() >= 0.5 * len(starts) and edge.size:
-            best, support = inset - np.median(edge[edge < edge.min() + 0.5]), agreeing.max()
+    best = _insets(starts, least_share=0.0)
+    if len(starts) >= LEAST_SLANTING_ROWS:
+        i, j = np.triu_indices(len(starts), 1)
+        slanting = _insets(starts - np.median((starts[j] - starts[i]) / (offsets[j] - offsets[i])) * offsets, 0.7)
+        if slanting is not None and (best is None or _at_edge(slanting) > 1.3 * _at_edge(best)):
+            best = slanting
+    if best is None:
+        return np.zeros(len(starts), int)
     lacking = np.floor(best + 0.3).astype(int)
     alone = np.array([len(each) > LEAST_IN_ROW and each[1] > 1 for each in counts]) & (best < -1.5)
     return np.where(alone, -1, np.maximum(lacking, 0))
+
+
+def _insets(starts: Floats, least_share: float) -> Floats | None:
+    """How far each row starts inside the outermost line that several share; None if too few start on that line."""
+    agreeing = (np.abs(starts[:, None] - starts) < SAME_START).sum(axis=1)
+    edge = starts[agreeing >= (max(2, 0.25 * len(starts)) if len(starts) > 2 else 1)]
+    if not edge.size:
+        return None
+    insets = starts - float(np.median(edge[edge < edge.min() + SAME_START]))
+    return insets if _at_edge(insets) >= least_share * len(starts) else None
+
+
+def _at_edge(insets: Floats) -> int:
+    return int(np.count_nonzero(np.abs(insets) < SAME_START))

@@ -82,7 +82,7 @@ class Mapper:
         """Add it to a frame's time to get telemetry's."""
         self.span = span_of(settings.camera.fov_deg)
         self._frames, self._marks = self.adjustment.keyframes, self.adjustment.landmarks
-        self._finder = CrownFinder(settings.block.tree_spacing_m)
+        self.finder = CrownFinder(settings.block.tree_spacing_m)
         self._references = References(self._frames, self.span)
         self._follower, self._revisitor = Follower(self.span), Revisitor(self._references)
         self.rejoins = 0
@@ -101,8 +101,8 @@ class Mapper:
         pixel_m = float(fix.deviation[LEVEL] - pose.position_m[DOWN]) * self.span / width_px
         is_key = not fix.followed or abs(fix.followed.shift) >= KEYFRAME_WIDTHS
         if is_key:
-            self._finder.learn(view, pixel_m)
-        crowns, radius = self._finder.find(view, pixel_m), self._finder.radius_m / pixel_m / width_px
+            self.finder.learn(view, pixel_m)
+        crowns, radius = self.finder.find(view, pixel_m), self.finder.room_m / pixel_m / width_px
         links, last = (
             Links(self._marks, crowns.spots, SAME_CROWN_RADII * max(radius, 1.5 / width_px)),
             self._frames.count - 1,
@@ -124,7 +124,7 @@ class Mapper:
         )
 
     def merge_twins(self) -> list[Merger]:
-        merged = merge_twins(self._marks, TWIN_RADII * self._finder.radius_m)
+        merged = merge_twins(self._marks, TWIN_RADII * self.finder.room_m)
         self.adjustment.triangulate(self._marks.successor[[kept for kept, _ in merged]])
         return merged
 

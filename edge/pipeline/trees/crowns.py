@@ -26,6 +26,9 @@ MEMORY = 0.92
 
 RADIUS_LIMITS_M = (0.35, 3.5)
 
+LEAST_ROOM = 0.6
+"""Of a crown's radius, however close the trees seem to stand."""
+
 OUTLINE_RAYS = 20
 
 HIDDEN_THICKNESS, HIDDEN_RADII = 0.6, (1.5, 3.2)
@@ -57,9 +60,15 @@ class CrownFinder:
         self.threshold = LEAST_CROWN_LEAFINESS
         """The leafiness that parts crowns from weeds and soil."""
         self.radius_m = 1.0
-        self._largest_m = min(RADIUS_LIMITS_M[1], 0.6 * (spacing_hint_m or math.inf))
+        self.spacing_m = spacing_hint_m or math.inf
+        """From tree to tree, once rows have been found."""
         self._histogram = np.zeros(len(LEAFINESS_BINS) - 1)
         self._radius_evidence = 0.0
+
+    @property
+    def room_m(self) -> float:
+        """The radius that a tree has to itself. In a hedge, crowns grow into each other."""
+        return max(min(self.radius_m, self.spacing_m / 2), LEAST_ROOM * self.radius_m)
 
     def learn(self, view: View, pixel_m: float) -> None:
         self.threshold = _threshold(self._histogram, view.leafiness)
@@ -69,16 +78,16 @@ class CrownFinder:
         radii_m = radii_px[radii_px * pixel_m >= RADIUS_LIMITS_M[0]] * pixel_m
         self._radius_evidence = MEMORY * self._radius_evidence + len(radii_m)
         if len(radii_m):
-            seen_m = min(np.sort(radii_m)[len(radii_m) * 3 // 5], self._largest_m)
+            seen_m = min(np.sort(radii_m)[len(radii_m) * 3 // 5], RADIUS_LIMITS_M[1])
             self.radius_m += (seen_m - self.radius_m) * len(radii_m) / self._radius_evidence
 
     def find(self, view: View, pixel_m: float) -> Crowns:
-        radius_px = max(self.radius_m / pixel_m, 1.3)
+        radius_px, room_px = max(self.radius_m / pixel_m, 1.3), max(self.room_m / pixel_m, 1.3)
         domes = _domes(view.leafiness, view.infrared, self.threshold)
-        fine = np.asarray(cv2.GaussianBlur(domes, (0, 0), 0.36 * radius_px), np.float32)
-        relief = fine - np.float32(0.7) * cv2.GaussianBlur(domes, (0, 0), 0.75 * radius_px)
-        seeds = _seeds(relief, view.leafiness, self.threshold, radius_px)
-        circles = _fit_circles(view.leafiness, self.threshold, _with_hidden(seeds, fine, radius_px), radius_px)
+        fine = np.asarray(cv2.GaussianBlur(domes, (0, 0), 0.36 * room_px), np.float32)
+        relief = fine - np.float32(0.7) * cv2.GaussianBlur(domes, (0, 0), 0.75 * room_px)
+        seeds = _with_hidden(_seeds(relief, view.leafiness, self.threshold, room_px), fine, room_px)
+        circles = _fit_circles(view.leafiness, self.threshold, seeds, radius_px, room_px)
         cores, means = _cores(view.leafiness, view.infrared, self.threshold, circles)
         lines, samples = cores.shape
         spots = (((lines - 1) / 2 - circles[:, 0]) + 1j * (circles[:, 1] - (samples - 1) / 2)) / samples
@@ -211,7 +220,7 @@ def _with_hidden(seeds: Floats, domes: Floats, radius_px: float) -> Floats:
 
 
 @compiled
-def _fit_circles(leafiness: Floats, threshold: float, seeds: Floats, radius_px: float) -> Floats:
+def _fit_circles(leafiness: Floats, threshold: float, seeds: Floats, radius_px: float, room_px: float) -> Floats:
     """(n, 5) line, sample, radius, doubt and roundness of the crowns that are mostly within the frame."""
     lines, samples = leafiness.shape
     circles, outline, k = np.empty((len(seeds), 5)), np.empty((OUTLINE_RAYS, 2)), 0
@@ -222,7 +231,8 @@ def _fit_circles(leafiness: Floats, threshold: float, seeds: Floats, radius_px: 
         circles[k] = line, sample, radius, doubt * (1 + 8 * unseen / OUTLINE_RAYS), 1 - misfit / OUTLINE_RAYS
         k += 1
         for j in range(k - 1):
-            if math.hypot(circles[j, 0] - line, circles[j, 1] - sample) < max(circles[j, 2], radius):
+            apart = math.hypot(circles[j, 0] - line, circles[j, 1] - sample)
+            if apart < max(circles[j, 2], radius) * room_px / radius_px:
                 seeds[j] = (seeds[j] + seeds[k - 1]) / 2  # A centre within another circle: one crown had two tops.
                 seeds, k = np.vstack((seeds[: k - 1], seeds[k:])), j
                 break

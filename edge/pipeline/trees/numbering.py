@@ -21,13 +21,13 @@ Number = tuple[int, int]
 
 
 class Numbers:
-    def __init__(self, ids: Ints, places: Array, corner: Corner, coverage: Coverage | None) -> None:
+    def __init__(self, ids: Ints, places: Array, corner: Corner, coverage: Coverage | None, lanes: complex) -> None:
         """The rows are laid out by these landmarks, which are plainly trees. Without `coverage`, any may go on."""
 
         def unseen(place: complex) -> bool:
             return not (coverage and coverage.views(np.array([place]))[0] >= 2)
 
-        self.layout: Layout = number_trees(np.column_stack((places.imag, places.real)), corner, unseen)
+        self.layout: Layout = number_trees(np.column_stack((places.imag, places.real)), corner, unseen, lanes)
         in_row = self.layout.row > 0
         self._places, self._numbers = places[in_row], np.c_[self.layout.row, self.layout.tree][in_row]
         self._ids = ids[in_row]

@@ -1,5 +1,7 @@
 """Which landmarks are trees, and their numbers: by their looks, their height, and where they stand."""
 
+import cmath
+
 import numpy as np
 
 from edge.arrays import Floats, Ints, Mask
@@ -28,7 +30,7 @@ class Roll:
         )
         self.members: Ints = np.zeros(0, int)
         """The landmarks that were trees when the roll was last taken."""
-        self.numbers = Numbers(self.members, np.zeros(0, complex), corner, None)
+        self.numbers = Numbers(self.members, np.zeros(0, complex), corner, None, 1)
         self.closed = False
         """Once no more frames will come."""
 
@@ -38,13 +40,13 @@ class Roll:
         self._census.learn(crowns)
         means = self._census.means(crowns)
         plain, possible = self._grades(means)
-        self.numbers = Numbers(crowns[plain], self._marks.places(crowns[plain]), self._corner, coverage)
+        self._number(crowns[plain], coverage)
         doubtful = np.flatnonzero(possible & ~plain)
         for i in doubtful[np.argsort(-means[doubtful, LEAFINESS])].tolist():
             plain[i] = self._vouch_for(int(crowns[i])) is not None
         self.members = crowns[plain]
         if self.closed and self.numbers.extended:
-            self.numbers = Numbers(self.members, self._marks.places(self.members), self._corner, coverage)
+            self._number(self.members, coverage)
 
     def call(self, ids: Ints, means: Floats) -> tuple[dict[int, Number | None], list[int]]:
         """Those that are trees, with their numbers; and those that are not. Of the rest it is too soon to say."""
@@ -58,6 +60,11 @@ class Roll:
             elif self.closed or not possible:
                 others.append(mark)
         return trees, others
+
+    def _number(self, ids: Ints, coverage: Coverage | None) -> None:
+        steps = np.diff(self._frames.centre[: self._frames.count])
+        lanes = cmath.sqrt(np.sum(steps**2))  # Squared, steps to and fro add up.
+        self.numbers = Numbers(ids, self._marks.places(ids), self._corner, coverage, lanes)
 
     def _grades(self, means: Floats) -> tuple[Mask, Mask]:
         """Plain and possible. One glimpse counts only at the end, and only if no other frame should have shown it."""

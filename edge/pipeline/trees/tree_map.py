@@ -70,6 +70,7 @@ class TreeMap:
         self._reviewed, self._doubt_m = adjustment.keyframes.count, map_doubt_m(adjustment)
         coverage = self.coverage() if everything else None
         roll.take(coverage)
+        self._mapper.finder.spacing_m = abs(roll.numbers.layout.along_m) or self._mapper.finder.spacing_m
         self._judge.learn(self._observer.census.means(roll.members)[:, SCORE])
         whole = coverage and roll.numbers.edges_seen(coverage, 1 if roll.closed else 2)
         self._numbering = "final" if whole else "provisional"

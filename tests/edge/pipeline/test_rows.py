@@ -52,6 +52,17 @@ def test_a_row_that_begins_far_in_is_a_short_row_unless_its_start_was_not_seen(u
     assert layout.tree[layout.row == 3].min() == first
 
 
+def test_two_rows_are_taken_to_begin_together():
+    numbers, places = planted(rows=2)
+    assert (numbers_of(number_trees(places[1:], "southwest")) == numbers[1:]).all()
+
+
+@pytest.mark.parametrize(("lanes", "rows"), [(1j, 9), (1, 6)])
+def test_the_rows_of_a_square_planting_follow_the_lanes(lanes, rows):
+    _, places = planted(9, 6, spacing_m=4.0, jitter_m=0.1)
+    assert number_trees(places, "southwest", lanes=lanes).row.max() == rows
+
+
 def test_rows_along_a_slanting_headland_each_count_from_their_own_start():
     numbers, places = planted()
     places[:, 0] += 2.0 * numbers[:, 0]
