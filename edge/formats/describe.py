@@ -24,9 +24,10 @@ def _recognise(path: Path) -> tuple[str, Callable[[Path], Description]]:
     if suffix == ".onnx":
         return "model", _describe_model
     if suffix == ".npz":
+        from edge.formats.gallery import describe_gallery, is_gallery
         from edge.formats.patches import describe_patches
 
-        return "patches", describe_patches
+        return ("gallery", describe_gallery) if is_gallery(path) else ("patches", describe_patches)
     from edge.formats.envi import DATA_SUFFIXES, header_path
 
     if suffix == ".tlog" or (suffix == ".bin" and not header_path(path)):
@@ -35,7 +36,7 @@ def _recognise(path: Path) -> tuple[str, Callable[[Path], Description]]:
         return "telemetry", describe_log
     if header_path(path) or suffix in {*DATA_SUFFIXES, ".cu3s"} - {""}:
         return "cube", _describe_cube
-    remedy = "give an ENVI cube, a .tlog or .bin log, an .onnx model, .npz patches or a flight folder"
+    remedy = "give an ENVI cube, a .tlog or .bin log, an .onnx model, patches, a gallery or a flight folder"
     raise InputError(path, "it is not a kind of file that Grovewatch describes", remedy)
 
 

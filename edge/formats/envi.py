@@ -44,6 +44,8 @@ def locate(path: Path) -> tuple[Header, Path | None]:
     """A cube's header, and its data file if it has one, checked to be of the size that the header says."""
     if path.suffix.lower() == ".cu3s":
         raise InputError(path, "only Cubert's own software reads .cu3s recordings", "export it as ENVI")
+    if path.suffix.lower() in (".jpg", ".jpeg", ".png", ".tif", ".tiff"):  # A pan image shares its cube's name.
+        raise InputError(path, "it is a picture, not an ENVI cube", "give the cube's .hdr or its data file")
     named = header_path(path)
     if named is None:
         path.stat()  # A mistyped name is reported as that.

@@ -1,6 +1,11 @@
 """A gallery: labelled examples' codes and pictures, and the name of the model that made the codes. One .npz file."""
 
+import fcntl
 import io
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +50,9 @@ class Gallery:
     """(m, lines, samples, 3) BGR."""
     source: str = "gallery"
 
+    def counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(self.labels.tolist()).items()))
+
 
 def write_gallery(path: Path, gallery: Gallery) -> None:
     content = io.BytesIO()
@@ -75,6 +83,36 @@ def read_gallery(path: Path) -> Gallery:
     ):
         raise InputError(path, "its arrays do not fit one another", REMEDY)
     return Gallery(card, codes, labels, origins, pictures, str(path))
+
+
+@contextmanager
+def turn_to_change(path: Path) -> Iterator[None]:
+    """Wait for whoever else is changing a gallery here. The folder is locked, since writing replaces the file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def is_gallery(path: Path) -> bool:
+    with open_archive(path, MAX_VALUES) as archive:
+        return "card" in archive
+
+
+def describe_gallery(path: Path) -> dict[str, object]:
+    """For `grovewatch info`."""
+    gallery = read_gallery(path)
+    return {
+        "version": gallery.card.version,
+        "examples": len(gallery.labels),
+        "labels": gallery.counts(),
+        "code_bits": gallery.card.bits,
+        "model": gallery.card.model_name,
+        "model_sha256": gallery.card.model_digest,
+    }
 
 
 class _Versioned(Struct):

@@ -1,6 +1,5 @@
 """A gallery from file to file: adding examples, and answering queries with a table and pictures."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from msgspec import Struct
 from edge.arrays import Image
 from edge.errors import InputError
 from edge.formats.files import write_atomically
-from edge.formats.gallery import read_gallery, write_gallery
+from edge.formats.gallery import read_gallery, turn_to_change, write_gallery
 from edge.formats.model import Model
 from edge.formats.patches import read_patches
 from edge.formats.tables import write_csv
@@ -46,15 +45,15 @@ def add_file(path: Path, model: Model, source: Path, label: str | None = None) -
     """Gives a sentence on what the gallery now holds."""
     if label is not None and not label.strip():
         raise InputError("--label", "it is empty", "name the class")
-    earlier = read_gallery(path) if path.exists() else None
     patches = read_patches(source, labelled=label is None)
     if label:
         patches = replace(patches, labels=np.full(len(patches), label))
     name = source.name.encode(errors="replace").decode()  # A file's name need not be text.
-    gallery = add_examples(earlier, model, patches, [f"{name}[{row}]" for row in range(len(patches))])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_gallery(path, gallery)
-    counts = ", ".join(f"{count} {name!r}" for name, count in sorted(Counter(gallery.labels.tolist()).items()))
+    with turn_to_change(path):
+        earlier = read_gallery(path) if path.exists() else None
+        gallery = add_examples(earlier, model, patches, [f"{name}[{row}]" for row in range(len(patches))])
+        write_gallery(path, gallery)
+    counts = ", ".join(f"{count} {name!r}" for name, count in gallery.counts().items())
     return f"{path} holds {counts}."
 
 

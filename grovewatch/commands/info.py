@@ -16,12 +16,13 @@ NEXT_STEPS = {
     "model": "try it with `grovewatch replay FLIGHT --model {} --out DIR`",
     "flight": "map it with `grovewatch replay {} --out DIR`",
     "patches": "learn from them with `grovewatch train {} --model cnn --out M`",
+    "gallery": "name patches with `grovewatch gallery query {} PATCHES.npz --model M`",
     "telemetry": "fly its track with `grovewatch simulate OUT --telemetry {}`",
 }
 
 
 def info(file: Annotated[Path, Argument(metavar="FILE")], as_json: Json = False) -> None:
-    """Describe a cube, a telemetry log, a model, patches or a flight folder."""
+    """Describe a cube, a telemetry log, a model, patches, a gallery or a flight folder."""
     from edge.formats.describe import describe
 
     facts = describe(file)

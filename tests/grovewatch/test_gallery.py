@@ -1,11 +1,14 @@
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import cv2
 import numpy as np
 import pytest
 
 from edge.formats.patches import write_patches
+from edge.service.gallery import add_file
 from tests.edge.pipeline.patches.made import at_steps, ruler_model
 
 
@@ -44,6 +47,21 @@ def test_a_new_class_is_added_and_then_named_with_its_pictures(gallery, folder):
     assert "--overwrite" in gallery("query", "g.npz", "asked.npz", "--out", "out", status=2).stderr
     gallery("query", "g.npz", "new.npz", "--out", "out", "--overwrite")
     assert len(list((folder / "out").glob("*.png"))) == 2
+
+
+def test_additions_at_the_same_moment_are_all_kept_and_described(grovewatch, folder):
+    model, together = ruler_model(), Barrier(6)
+
+    def add(step):
+        write_patches(folder / f"{step}.npz", at_steps([step], [f"kind {step % 2}"]))
+        together.wait()
+        add_file(folder / "g.npz", model, folder / f"{step}.npz")
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(add, range(6)))
+    facts = json.loads(grovewatch("info", folder / "g.npz", "--json").stdout)
+    assert (facts["type"], facts["labels"]) == ("gallery", {"kind 0": 3, "kind 1": 3})
+    assert "gallery query" in grovewatch("info", folder / "g.npz").stdout
 
 
 def test_swapped_arguments_lose_nothing(gallery, folder):

@@ -11,6 +11,8 @@ def test_a_cube_is_described_with_or_without_its_data(grovewatch, tmp_path):
     facts = json.loads(grovewatch("info", tmp_path / "a.cue", "--json").stdout)
     assert [facts[key] for key in ("lines", "samples", "bands", "first_nm", "last_nm")] == [12, 16, 138, 450, 998]
     assert facts["values"] == "raw counts"
+    (tmp_path / "a.jpg").write_bytes(b"the pan image")
+    assert "a picture" in grovewatch("info", tmp_path / "a.jpg", status=2).stderr
     (tmp_path / "a.cue").write_bytes(b"short")
     assert "truncated" in grovewatch("info", tmp_path / "a.hdr", status=2).stderr
     (tmp_path / "a.cue").unlink()
