@@ -1,6 +1,7 @@
 """scikit-learn's RBF support vector machine, with probabilities that agree with its decisions."""
 
 import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from edge.arrays import Floats
@@ -26,8 +27,9 @@ class KernelSVM(RadialClassifier):
         X, one_hot = X[rows], one_hot[rows]
         self.gamma_ = self.gamma / spread(X)
         weights, self.intercept_ = np.zeros((classes, len(X))), np.zeros(classes)
+        likeness = rbf_kernel(X, gamma=self.gamma_)  # Once for all classes, and faster than libsvm's loops.
         for index in range(1 if classes == 2 else 0, classes):  # Of two classes, the first keeps a score of 0.
-            machine = SVC(C=self.C, gamma=self.gamma_).fit(X, one_hot[:, index])
+            machine = SVC(C=self.C, kernel="precomputed").fit(likeness, one_hot[:, index])
             weights[index, machine.support_], self.intercept_[index] = machine.dual_coef_[0], machine.intercept_[0]
         supporting = weights.any(axis=0)
         self.centres_, self.coef_ = X[supporting], weights[:, supporting]

@@ -29,7 +29,7 @@ class Kind:
 KINDS = {
     "lr": Kind(
         "Logistic regression",
-        partial(LogisticRegression, solver="newton-cholesky"),
+        partial(LogisticRegression, solver="newton-cholesky", warm_start=True),
         tuple({"C": C} for C in (0.003, 0.03, 0.3, 3.0, 30.0)),
         linear=True,
     ),

@@ -6,6 +6,7 @@ for fold i by fold j, and for j by i. So ten do.
 
 from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -35,9 +36,11 @@ def run_trials(
                 problem.spectra[learning], problem.truth[learning], problem.wavelengths_nm, seed
             )
             test_features = steps[:-1].transform(problem.spectra[testing])  # The last step only balances.
+            fitted: dict[str, Any] = {}  # One of each kind, so that an LR can start from the last setting's weights.
             for index, candidate in enumerate(candidates):
                 if candidate.preparation == preparation:
-                    classifier = candidate.classifier(seed).fit(features, truth)
+                    classifier = fitted.setdefault(candidate.kind, candidate.classifier(seed))
+                    classifier.set_params(**candidate.settings).fit(features, truth)
                     trials[index, other_fold, testing] = classifier.predict_proba(test_features)
     return trials
 
