@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from edge.formats.cells import plain
 
 MAX_CLASSES = 50
 """More distinct labels than this are names or measurements, not classes."""
+
+ONE_LETTER_OFF = 0.85
+"""difflib's likeness of seven letters to the same with one changed is 6/7."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ def choose_roles(
     alerting = tuple(name for name in classes if name not in {sound, *map(plain, ignore)})
     if not alerting:
         raise InputError(source, "every class is healthy or ignored", "ignore fewer, or pass --no-alerts")
+    as_long = [name for name in alerting if abs(len(name) - len("healthy")) < 2]  # "unhealthy" is no slip.
+    for slip in get_close_matches("healthy", as_long, cutoff=ONE_LETTER_OFF):
+        cause = f"the label {slip!r} looks like healthy mistyped, and would raise alerts"
+        raise InputError(source, cause, "correct it, or name it with --ignore")
     return Roles(classes, sound, alerting)
 
 

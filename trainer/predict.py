@@ -13,9 +13,10 @@ from edge.formats.tables import write_csv
 from edge.pipeline.scoring import out_of_range
 from trainer.camera import resample, resampling
 from trainer.labels import listed
-from trainer.samples import is_patches, mean_spectra
+from trainer.samples import is_patches, patch_spectra
 from trainer.tables.bands import read_bands
-from trainer.tables.labelled import group_column, read_spectra_table
+from trainer.tables.groups import group_column, place_columns
+from trainer.tables.labelled import read_spectra_table, skipped_note
 
 BATCH_ROWS = 2000
 """An SVM's graph holds a value for every row and support vector at once."""
@@ -29,6 +30,7 @@ class Predictions:
     unsure: Mask
     identities: dict[str, list[str]]
     """The input's columns that say which tree a row is."""
+    notes: tuple[str, ...] = ()
 
     @property
     def alert_probability(self) -> Floats:
@@ -48,7 +50,7 @@ def predict_file(model: Model, path: Path, scale: float | None = None) -> Predic
     if is_patches(path):
         patches = read_patches(path, labelled=False)
         if model.card.patch is None:
-            return Predictions(model.card, *_judge(model, mean_spectra(patches), patches.wavelengths_nm, path), {})
+            return Predictions(model.card, *_judge(model, patch_spectra(patches), patches.wavelengths_nm, path), {})
         from edge.pipeline.patches import PatchScorer
 
         scorer = PatchScorer(model, patches.wavelengths_nm, path)
@@ -58,9 +60,10 @@ def predict_file(model: Model, path: Path, scale: float | None = None) -> Predic
         raise InputError(path, f"{model.source} takes patches, and this is a table", "give it an .npz of patches")
     table = read_spectra_table(path)
     bands = read_bands(table, scale)
-    columns = (table.find("row"), group_column(table))
+    columns = (table.find("id"), *place_columns(table), group_column(table))
     identities = {table.header[column]: table.texts(column) for column in columns if column is not None}
-    return Predictions(model.card, *_judge(model, bands.reflectance, bands.wavelengths_nm, table.source), identities)
+    answers = _judge(model, bands.reflectance, bands.wavelengths_nm, table.source)
+    return Predictions(model.card, *answers, identities, (bands.note, *skipped_note(table)))
 
 
 def write_predictions(path: Path, predictions: Predictions) -> None:
@@ -78,7 +81,7 @@ def write_predictions(path: Path, predictions: Predictions) -> None:
 
 def describe(predictions: Predictions) -> list[str]:
     rows, blank = len(predictions.unsure), predictions.blank
-    lines = [f"{rows} rows: {predictions.alert.sum()} raise an alert, and {predictions.unsure.sum()} are unsure."]
+    lines = [*predictions.notes, f"Alerts: {predictions.alert.sum()} of {rows}. Unsure: {predictions.unsure.sum()}."]
     if blank.any():
         lines.append(f"Rows with a blank band have no answer: {listed((np.flatnonzero(blank) + 1).tolist())}.")
     if (predictions.unsure & ~blank).mean() > 0.5:

@@ -64,9 +64,10 @@ def train_model(
     options = options or Options()
     if len(samples.labels) > MAX_ROWS:
         raise InputError(samples.source, f"it has more than {MAX_ROWS} rows", THIN_OUT)
-    samples = samples.without_empty_bands()
-    plan = plan_search(options, samples.wavelengths_nm, samples.source)
-    samples = samples.at(plan.wavelengths_nm).complete()
+    measured = samples.without_empty_bands()
+    source = samples.source if measured is samples else f"{samples.source}, less the bands that are often blank"
+    plan = plan_search(options, measured.wavelengths_nm, source)
+    samples = measured.ready_at(plan.wavelengths_nm)
     problem = _pose(samples, options)
     with fitting():
         trials = run_trials(problem, plan.candidates, options.seed, progress)
@@ -129,7 +130,8 @@ def fitting() -> Iterator[None]:
 
 
 def _pose(samples: Samples, options: Options) -> Problem:
-    roles = choose_roles(samples.labels, options.healthy, options.ignore, options.no_alerts, samples.source)
+    labels_in, groups_in = (f"{samples.source}, {part}" for part in (samples.labelled_by, samples.grouped_by))
+    roles = choose_roles(samples.labels, options.healthy, options.ignore, options.no_alerts, labels_in)
     truth = roles.encode(samples.labels)
     if len(truth) * len(roles.classes) > MAX_ANSWERS:
         cause = (
@@ -139,7 +141,7 @@ def _pose(samples: Samples, options: Options) -> Problem:
     if not np.ptp(samples.spectra, axis=0).any():
         raise InputError(samples.source, "every row holds the same spectrum", "check how the table was made")
     groups = None if samples.groups is None else np.unique(samples.groups.astype(str), return_inverse=True)[1]
-    folds = deal_folds(truth, groups, roles.classes, options.seed, samples.source)
+    folds = deal_folds(truth, groups, roles.classes, options.seed, groups_in)
     groups = np.arange(len(truth)) if groups is None else groups
     order = np.lexsort((truth, groups))
     return Problem(

@@ -1,7 +1,7 @@
 """Patches: an .npz with `patches` (n, lines, samples, bands), `labels` and `wavelengths_nm`.
 
-It may also hold `groups`, `pixel_m` and `reflectance_scale`. On disk a blank pixel has one value in every band: 0, a
-negative number, or the largest of its integer type. In memory it is NaN.
+It may also hold `groups`, `pixel_m` and `reflectance_scale`. On disk a blank pixel has 0 or one negative number in
+every band, or is saturated in any: at 65535, or the largest of its integer type. In memory it is NaN.
 """
 
 import io
@@ -15,8 +15,10 @@ import numpy as np
 
 from edge.arrays import Array, Floats, Ints
 from edge.errors import InputError
+from edge.formats.cells import plain
 from edge.formats.files import write_atomically
 from edge.formats.npz import Archive, open_archive
+from edge.formats.tables import NO_LABEL
 
 MAX_VALUES = 2**29
 """2 GB as float32: 10,000 patches of 20×20×125, or 1,000 of 50×50×200."""
@@ -59,7 +61,7 @@ def read_patches(path: Path, *, labelled: bool = True) -> Patches:
         count, *_, bands = archive.shape("patches")
         wavelengths_nm = _wavelengths_nm(archive, bands)
         labels = _names(archive, "labels", count) if labelled else None
-        groups = _names(archive, "groups", count) if labelled and "groups" in archive else None
+        groups = _group_names(archive, count) if labelled and "groups" in archive else None
         pixel_m, scale = _positive(archive, "pixel_m"), _positive(archive, "reflectance_scale")
         reflectance = _reflectance(archive.numbers("patches"), scale, path)
     if np.any(np.diff(wavelengths_nm) < 0):
@@ -134,9 +136,15 @@ def _names(archive: Archive, name: str, count: int) -> Array:
     elif values.dtype.kind == "f":  # MATLAB and spreadsheets make class 1 into 1.0.
         values = np.where(np.isfinite(values), np.char.mod("%.15g", values), "")
     texts = np.strings.strip(values.astype(str))
-    if (empty := np.flatnonzero(texts == "")).size:
+    if (empty := np.flatnonzero([plain(text) in NO_LABEL for text in texts.tolist()])).size:
         raise InputError(archive.path, f"{name}[{empty[0]}] is empty", "fill it in, or remove that patch")
     return np.asarray(texts)
+
+
+def _group_names(archive: Archive, count: int) -> Array:
+    """Each as it is first spelt: T1 and t1 are one tree, and must not land on two sides of a split."""
+    spellings: dict[str, str] = {}
+    return np.array([spellings.setdefault(plain(name), name) for name in _names(archive, "groups", count).tolist()])
 
 
 def _positive(archive: Archive, name: str) -> float | None:
@@ -152,8 +160,9 @@ def _reflectance(values: Array, scale: float | None, source: Path) -> Floats:
     if (faulty := np.argwhere(~((low > -_LARGEST) & (high < _LARGEST)))).size:
         cause = "patches[{}] holds NaN, infinity or a vast value at line {}, sample {}".format(*faulty[0])
         raise InputError(source, cause, "set a blank pixel to 0 in every band")
-    no_data = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 0
-    blank = (low == high) & ((high <= 0) | (high == no_data))
+    # 65535 stays when a camera's integers are made floating-point.
+    full = (np.iinfo(values.dtype).max, 65535) if values.dtype.kind in "iu" else (65535,)
+    blank = ((low == high) & (high <= 0)) | np.isin(high, full)
     if blank.all():
         raise InputError(source, "every pixel in it is blank", "check how the patches were cut")
     scale = scale or _scale(high[~blank], source)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from edge.formats.cells import plain
 
@@ -24,13 +24,15 @@ def _rows_that_agree(lines: list[str], separator: str) -> int:
     return max(widths.values(), default=0)
 
 
-def rows_with_content(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, str]]:
-    """Each row's line number, and its cells joined by tabs."""
+def rows_with_content(rows: Iterable[tuple[int, list[str]]], skip: Callable[[int], None]) -> Iterator[tuple[int, str]]:
+    """Each row's line number, and its cells joined by tabs. `skip` is told of the other lines."""
     for line, cells in rows:
         record = "\t".join(cells)
         if record.count("\t") >= len(cells) or "\n" in record or "\r" in record:
             record = "\t".join(" ".join(cell.split()) for cell in cells)
-        if not _NO_CONTENT.fullmatch(record):
+        if _NO_CONTENT.fullmatch(record):
+            skip(line)
+        else:
             yield line, record
 
 

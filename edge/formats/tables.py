@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +16,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.errors import InputError
-from edge.formats.cells import number_readings, plain, time_readings
+from edge.formats.cells import BLANKS, number_readings, plain, time_readings
 from edge.formats.files import write_atomically
 from edge.formats.table_layout import find_header, find_separator, rows_with_content
 
@@ -25,6 +26,9 @@ MAX_COLUMNS = 20_000  # A field spectrometer has about 2,000 bands.
 MAX_CELLS = 200_000_000
 SAMPLE_ROWS = 100  # Enough to outnumber any title.
 BATCH_ROWS = 500  # Numbers are parsed in bulk; an odd cell sends only its own batch the slow way.
+
+NO_LABEL = BLANKS - {"none"} | {"?"}
+"""What people and their programs write for a missing label. "None" may be a grade of disease."""
 
 _DECIMAL_COMMA = str.maketrans(",.", ".!")  # A point left in such a number needs a closer look, so it must not parse.
 
@@ -40,6 +44,8 @@ class Table:
     lines: list[int]
     """Where each row ends in the file, from 1."""
     separator: str = ","
+    skipped: tuple[int, ...] = ()
+    """The lines among the rows that gave none: empty ones, repeated headers, and a last row of totals."""
 
     def __len__(self) -> int:
         return len(self.records)
@@ -187,7 +193,8 @@ def _tidy(cell: str) -> str:
 
 
 def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequence[str], separator: str) -> Table:
-    content = rows_with_content(rows)
+    passed: deque[int] = deque(maxlen=MAX_ROWS)
+    content = rows_with_content(rows, passed.append)
     start = list(islice(content, SAMPLE_ROWS))
     if not start:
         raise InputError(source, "it is empty", "give a table with a header and a row for each sample")
@@ -200,6 +207,7 @@ def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequenc
     records, lines = [], []
     for line, record in chain(start[position + 1 :], content):
         if record == heading:  # Tables pasted end to end.
+            passed.append(line)
             continue
         spare = len(header) - 1 - record.count("\t")
         if spare < 0 and "".join(record.split("\t")[len(header) :]).strip():
@@ -209,6 +217,8 @@ def _tabulate(source: str, rows: Iterable[tuple[int, list[str]]], needs: Sequenc
         lines.append(line)
         if len(records) > most_rows:
             raise InputError(source, f"it has more than {most_rows} rows", "split it, or keep a sample of its rows")
+    skipped = [line for line in passed if start[position][0] < line < lines[-1]] if lines else []
     if records and plain(records[-1].lstrip().partition("\t")[0]) in ("total", "totals", "sum", "合计"):
-        del records[-1], lines[-1]
-    return Table(source, header, records, lines, separator)
+        del records[-1]
+        skipped.append(lines.pop())
+    return Table(source, header, records, lines, separator, tuple(sorted(skipped)))

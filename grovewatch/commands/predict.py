@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from edge.errors import InputError
 from grovewatch.extras import require
 from grovewatch.options import Overwrite
 from grovewatch.references import Scale, check_positive
@@ -24,6 +25,8 @@ def predict(
 
     if source.suffix.lower().startswith(".xls"):
         require("train")
+    if out.suffix.lower().startswith(".xls"):
+        raise InputError(out, "the answers are CSV, which Excel would not open under this name", "end it in .csv")
     check_positive("--scale", scale)
     prepare_outputs((out,), (model, source), overwrite=overwrite)
     predictions = predict_file(read_model(model), source, scale)

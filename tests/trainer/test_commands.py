@@ -13,7 +13,7 @@ from tests.capped import capped
 from tests.trainer.made_spectra import cells, orchard, save
 from trainer.camera import CAMERA_NM
 from trainer.options import Options
-from trainer.predict import predict_file
+from trainer.predict import describe, predict_file
 from trainer.run import train_file
 from trainer.train import MAX_ROWS, train_model
 
@@ -64,6 +64,41 @@ def test_soil_and_blanks_keep_their_rows_and_are_unsure(model, tmp_path):
     assert np.flatnonzero(predictions.unsure).tolist() == [7, 9]
     assert np.flatnonzero(predictions.blank).tolist() == [9]
     assert np.flatnonzero(predictions.alert).tolist() == [6, 8, 10, 11]
+
+
+def test_answers_say_which_tree_they_are_for_and_which_lines_have_none(model, tmp_path):
+    header, *rows = cells(orchard(pixels=1))
+    table = save(tmp_path / "t.csv", [["Block", "Row", *header], [""] * 3, *(["north", 4, *row] for row in rows)])
+    predictions = predict_file(model, table)
+    assert [(name, column[0]) for name, column in predictions.identities.items()] == [
+        ("Block", "north"),
+        ("Row", "4"),
+        ("tree", "t0"),
+    ]
+    assert any(line.endswith("a total: line 2.") for line in describe(predictions))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (Options(group="label"), "column 'label': too few groups"),
+        (Options(label="tree"), "column 'tree': no class is called healthy"),
+        (Options(bands="450,762"), "often blank: it did not measure 450"),
+    ],
+)
+def test_a_refusal_names_the_column_at_fault(tmp_path, options, cause):
+    samples = orchard()
+    samples.spectra[::2, 0] = np.nan
+    with pytest.raises(InputError, match=cause):
+        train_file(save(tmp_path / "t.csv", cells(samples)), tmp_path / "m.onnx", options)
+
+
+def test_files_of_the_wrong_kind_get_the_right_advice(grovewatch, model, tmp_path):
+    with pytest.raises(InputError, match="grovewatch extract"):
+        train_file(tmp_path, tmp_path / "m.onnx")
+    (tmp_path / "m.onnx").write_bytes(model.graph)
+    table = save(tmp_path / "t.csv", cells(orchard()))
+    assert ".csv" in grovewatch("predict", tmp_path / "m.onnx", table, "--out", tmp_path / "a.xlsx", status=2).stderr
 
 
 def test_prediction_never_extrapolates(model, tmp_path):

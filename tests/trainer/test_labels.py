@@ -14,6 +14,11 @@ def test_every_class_alerts_but_the_healthy_and_the_ignored():
     assert (found.healthy, found.alert_classes) == ("healthy", ("hlb", "zinc"))
 
 
+def test_opposites_and_grades_are_not_taken_for_slips():
+    assert len(roles(["healthy", "unhealthy", "not healthy", "hlb1", "hlb2"]).alert_classes) == 4
+    assert roles(["healthy", "healthy2", "hlb"], ignore=["healthy2"]).alert_classes == ("hlb",)
+
+
 def test_without_a_healthy_class_the_user_must_choose():
     with pytest.raises(InputError, match=r"ripe, unripe.*--healthy.*--no-alerts"):
         roles(["ripe", "unripe"])
@@ -26,6 +31,7 @@ def test_without_a_healthy_class_the_user_must_choose():
     [
         (["Healthy", "healthy"], (), "one class only"),
         (["healthy", "hlb"], ["soil"], "no label is 'soil'"),
+        *((["healthy", "hlb", slip], (), "mistyped") for slip in ("Healthy.", "healty", "heathly", "heelthy")),
         (["healthy", "soil"], ["soil"], "every class is healthy or ignored"),
         ([str(number) for number in range(60)], (), "60 different labels"),
     ],

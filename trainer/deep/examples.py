@@ -15,6 +15,7 @@ from edge.pipeline.patches.scorer import LEAST_FILLED, mean_spectra
 from trainer.camera import CAMERA_NM, EVERY_EXPORT_NM, SAME_NM
 from trainer.deep.front import THINNED_BANDS, thinning
 from trainer.labels import Roles, listed
+from trainer.samples import check_reflectance
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ def prepare(patches: Patches, roles: Roles) -> Examples:
     if usable.mean() < 0.5:
         raise InputError(patches.source, f"{blank} are over {1 - LEAST_FILLED:.0%} blank", "cut them more tightly")
     bands = _dependable(patches.wavelengths_nm, spectra[usable])
+    rows = np.flatnonzero(usable)
+    check_reflectance(
+        spectra[np.ix_(rows, bands)], patches.wavelengths_nm[bands], patches.source, lambda row: f"patch {rows[row]}"
+    )
     notes = [f"Left out {blank}: over {1 - LEAST_FILLED:.0%} blank."] * (not usable.all())
     if not bands.all():
         left_out = listed([f"{nm:g}" for nm in patches.wavelengths_nm[~bands]])

@@ -14,7 +14,7 @@ from edge.pipeline.calibration import Calibration
 from edge.records.frame import Cube
 from trainer.extract.cuttings import Cutting, Cuttings, required_labels, whole_numbers
 from trainer.tables.columns import find_column
-from trainer.tables.labelled import GROUP_NAMES, read_groups
+from trainer.tables.groups import GROUP_NAMES, read_groups
 
 Box = tuple[int, int, int, int]
 """The first line and sample, and how many of each."""
@@ -26,7 +26,7 @@ def cut_cubes(source: Path, listing: Table, calibration: Calibration, size: int 
     """`source` is a cube or a folder of them. With `size`, a point becomes the square around it."""
     labels, boxes, paths = required_labels(listing), _boxes(listing, size), _cube_paths(source, listing)
     group = find_column(listing, [name for name in GROUP_NAMES if name != "sample"])  # Here, that is a coordinate.
-    groups = None if group is None else read_groups(listing, group, np.array(labels, object))[0]
+    groups = None if group is None else read_groups(listing, group, np.array(labels, object)).names
     if groups is None and any(lines * samples > 1 for *_, lines, samples in boxes):
         groups = np.array([f"{path.stem}:{box[0]}:{box[1]}" for path, box in zip(paths, boxes, strict=True)], object)
 

@@ -72,6 +72,23 @@ def test_other_ways_of_saving_give_the_same_patches(path, changes):
     assert (read.wavelengths_nm.tolist(), read.labels.tolist()) == (NM.tolist(), LABELS.tolist())
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_a_pixel_saturated_in_any_band_is_blank(path, dtype):
+    counts = with_pixel([500, 900, 700, 65535, 65535], np.rint(VALUES * 10_000))
+    read = read_patches(save(path, patches=counts.astype(dtype)))
+    np.testing.assert_allclose(read.reflectance, with_pixel(np.nan), rtol=1e-6)
+
+
+def test_a_group_is_one_however_it_is_spelt(path):
+    assert read_patches(save(path, groups=["T1", "t1 ", "t2", "T2"])).groups.tolist() == ["T1", "T1", "t2", "t2"]
+
+
+@pytest.mark.parametrize("missing", ["nan", "?", "N/A"])
+def test_a_missing_label_is_no_class(path, missing):
+    with pytest.raises(InputError, match=r"labels\[3\] is empty"):
+        read_patches(save(path, labels=[*LABELS[:3], missing]))
+
+
 def test_numbered_classes_are_the_same_as_floats(path):
     assert read_patches(save(path, labels=np.array([1.0, 2, 1, 2]))).labels.tolist() == list("1212")
 

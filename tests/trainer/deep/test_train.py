@@ -56,7 +56,10 @@ def test_an_interrupted_run_keeps_its_best_weights_and_says_so(train, tmp_path, 
 
 def test_bad_input_is_refused_before_anything_is_written(train, tmp_path):
     write_patches(tmp_path / "u.npz", replace(MADE, wavelengths_nm=MADE.wavelengths_nm + 300))
+    slipped = MADE.reflectance.copy()
+    slipped[5] /= 100
     faults = {
+        "patch 5 is over 30 times darker": {"patches": replace(MADE, reflectance=slipped)},
         "the class 'lone' has 1": {"patches": replace(MADE, labels=np.array(["lone", *MADE.labels[1:]]))},
         "over 75% blank": {"patches": replace(MADE, reflectance=MADE.reflectance * np.eye(8)[..., None])},
         "the hash network's": {"loss": "dch"},

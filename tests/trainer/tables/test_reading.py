@@ -1,3 +1,4 @@
+from dataclasses import replace
 from zipfile import ZipFile
 
 import numpy as np
@@ -59,7 +60,7 @@ def test_a_european_spreadsheet_with_a_title_and_other_columns(tmp_path):
     for tree, label, *values in rows:
         lines += [";".join(map(str, [tree, label.upper(), 0.5, "x", *reversed(values)])).replace(".", ","), ";;"]
     (path := tmp_path / "果园 1.csv").write_text("\r\n".join(lines), "utf-8-sig")
-    assert "column 'CLASS', groups from 'Sample ID'" in assert_as_made(path).notes[1]
+    assert "column 'CLASS', groups from 'Sample ID'" in assert_as_made(path).notes[-1]
 
 
 def test_a_workbook_whose_spectra_are_on_its_second_sheet(tmp_path):
@@ -80,11 +81,6 @@ def test_text_lined_up_with_spaces(tmp_path):
     assert table.numbers([2])[:, 0] == pytest.approx([5.84, np.nan], nan_ok=True)
 
 
-def test_trees_numbered_within_rows_are_told_apart(tmp_path):
-    rows = [["row", "tree", "label", "698", "762"], [1, 1, "healthy", 0.1, 0.4], [2, 1, "sick", 0.2, 0.4]]
-    assert read_samples(save(tmp_path / "t.csv", rows)).groups.tolist() == ["1/1", "2/1"]
-
-
 def test_a_column_that_only_numbers_the_rows_is_not_the_group(tmp_path):
     rows = [["sample_id", "leaf", "label", "698", "762"], [1, "a", "healthy", 0.1, 0.4], [2, "a", "healthy", 0.2, 0.4]]
     assert read_samples(save(tmp_path / "t.csv", rows)).groups.tolist() == ["a", "a"]
@@ -97,6 +93,7 @@ def test_a_column_that_only_numbers_the_rows_is_not_the_group(tmp_path):
         (0, 1, "kind", "no column is headed label.*tree, kind"),
         (0, 3, "450 nm", "two columns are headed 450 nm"),
         (2, 0, "", "line 3, column 'tree'"),
+        (6, 9, -1, "line 7 has a reflectance of -1 at 590 nm"),
         (6, 9, 4500, "line 7 has a reflectance of 4500 at 590 nm"),
     ],
 )
@@ -126,6 +123,30 @@ def test_incomplete_rows_are_left_out_by_name(tmp_path):
     samples = read_samples(save(tmp_path / "t.csv", rows)).complete()
     assert len(samples.labels) == len(MADE.labels) - 2
     assert "no label (line 3)" in samples.notes[-2] and "a blank band (line 6)" in samples.notes[-1]
+
+
+def test_a_code_for_no_data_is_seen_before_resampling_blurs_it(tmp_path):
+    fine = orchard(wavelengths_nm=np.arange(400.0, 1000))
+    fine.spectra[3, 0] = -1
+    assert len(fine.ready_at(CAMERA_NM).labels) == len(fine.labels)
+    fine.spectra[3, 299] = -1
+    with pytest.raises(InputError, match="line 5 has a reflectance of -1 at 699 nm"):
+        fine.ready_at(CAMERA_NM)
+
+
+def test_a_spectrum_pasted_under_another_tree_is_learnt_once(tmp_path):
+    rows = cells(MADE)
+    pasted = read_samples(save(tmp_path / "t.csv", [*rows, rows[1], ["other", *rows[1][1:]]]))
+    ready = pasted.ready_at(MADE.wavelengths_nm)
+    assert ready.groups.tolist() == [*MADE.groups, "t0"]
+    assert "a copy of an earlier spectrum (line 15)" in ready.notes[-1]
+    assert len(replace(pasted, groups=None).ready_at(MADE.wavelengths_nm).labels) == len(MADE.labels)
+
+
+def test_lines_that_give_no_row_are_named(tmp_path):
+    text = 'Title\n\nlabel,note,698,762\na,"two\nlines",.1,.4\n,,,\nlabel,note,698,762\nb,,.2,.4\nTotal,,.3,.8\n,,,\n'
+    (tmp_path / "t.csv").write_text(text)
+    assert "Skipped as empty, a repeated header or a total: line 6, 7, 9." in read_samples(tmp_path / "t.csv").notes
 
 
 @pytest.mark.parametrize("name", ["t.xlsx", "t.xls"])
