@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from edge.arrays import Image
+from edge.arrays import Image, Mask
 from edge.formats.settings import Settings
 from edge.pipeline.calibration import Calibration
 from edge.pipeline.pictures.block import block_picture
@@ -34,6 +34,10 @@ USUAL_CANOPY_LEVEL = 0.35
 LEAST_CROWN_PX = 2.7
 """Across its dense part. Smaller crowns have no pixel free of soil, and a tenth of them or more are missed."""
 TOO_HIGH = "The crowns are too small in the frames to be found reliably: fly lower."
+
+DARKEST_CANOPY = 0.08
+"""A fifth of a crown's infrared reflectance. Its red is then lost in the sensor's noise."""
+TOO_DARK = "The frames are much darker than the white reference, so trees may be missed: calibrate again."
 
 
 class Chart:
@@ -114,6 +118,7 @@ class Chart:
         if offset := self._colourist.pan_offset:
             found = replace(found, pan_offset_px=(round(1000 * offset[0], 1), round(1000 * offset[1], 1)))
         crown_px = 2 * self._observer.census.typical_radius_m / self._pixel_m * (len(members) >= ENOUGH_TREES)
+        faults = {TOO_HIGH: 0 < crown_px < LEAST_CROWN_PX, TOO_DARK: 0 < light.clear < DARKEST_CANOPY}
         return replace(
             summary,
             light=round(min(light.level / light.clear, 1.0), 2) if light.clear else None,
@@ -123,7 +128,7 @@ class Chart:
             if summary.finished
             else None,
             calibration=found,
-            warnings=(*summary.warnings, *([TOO_HIGH] if 0 < crown_px < LEAST_CROWN_PX else [])),
+            warnings=(*summary.warnings, *(warning for warning, due in faults.items() if due)),
         )
 
     def mosaic(self) -> Mosaic:
@@ -132,9 +137,8 @@ class Chart:
         middle = canvas.northwest + size_m / 2
         edges = middle + np.array([size_m.real, -size_m.real, -1j * size_m.imag, 1j * size_m.imag]) / 2
         lats, lons = self._grid.to_degrees(edges.imag, edges.real)
-        return Mosaic(
-            canvas.image, south=float(lats[0]), west=float(lons[2]), north=float(lats[1]), east=float(lons[3])
-        )
+        (south, north, _, _), (_, _, west, east) = lats.tolist(), lons.tolist()
+        return Mosaic(canvas.image, south=south, west=west, north=north, east=east + 360 * (east < west))
 
     def picture(self, summary: Summary) -> Image:
         trees = self._ledger.all()
@@ -148,7 +152,7 @@ class Chart:
         return self._tiles.paint(self._mapper.adjustment.keyframes, self._mapper.span, self._aspect)
 
     @cached_property
-    def _missed(self) -> np.ndarray:
+    def _missed(self) -> Mask:
         return self.tree_map.coverage().missed(self._mapper.adjustment.landmarks.places(self.tree_map.roll.members))
 
     def _footprint(self, placed: Placed) -> Footprint:

@@ -74,7 +74,9 @@ class SelfCalibration(Struct, frozen=True, kw_only=True):
     tilt_forward_deg: float | None = None
     tilt_right_deg: float | None = None
     height_error_m: float | None = None
-    """Telemetry's height less the measured height above the canopy: barometer error, terrain and trees together."""
+    """Telemetry's height less the measured one, above the ground where the log begins."""
+    canopy_height_m: float | None = None
+    """Of the crowns' middles above the ground."""
     slope_percent: float | None = None
     pan_offset_px: tuple[float, float] | None = None
     """Where the cube's centre lies in the pan image: right and down from its centre, in thousandths of its width."""

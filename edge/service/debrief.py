@@ -59,6 +59,7 @@ def _calibration(found: SelfCalibration) -> Iterator[str]:
         ("tilt {:+.1f}° forward", found.tilt_forward_deg),
         ("tilt {:+.1f}° right", found.tilt_right_deg),
         ("height {:+.1f} m", found.height_error_m),
+        ("crowns {:.1f} m up", found.canopy_height_m),
         ("slope {:.0f}%", found.slope_percent),
         ("pan image {0[0]:+.0f}, {0[1]:+.0f} px", found.pan_offset_px),
     ):

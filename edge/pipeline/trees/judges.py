@@ -23,8 +23,9 @@ PLATEAU_NM = (748.0, 900.0)
 
 ENOUGH_TREES = 12
 DEPARTURE_SIGMAS = 3.0
-LEAST_DEPARTURE = 0.12
-"""A tree is suspect when its red edge is this many deviations above the healthy majority's, and this much at least."""
+LEAST_DEPARTURE = 0.2
+"""A tree is suspect when its red edge is this many deviations above the healthy majority's, and this much at least,
+as a logarithm. Of measured citrus leaves, nine in ten healthy ones are within it, and most infected ones beyond."""
 
 
 class Opinion(NamedTuple):
@@ -103,7 +104,7 @@ class MajorityJudge:
             healthy = ordered[: ordered.searchsorted(centre + DEPARTURE_SIGMAS * spread, "right")]
             centre, spread = float(healthy.mean()), float(healthy.std())
         # Few trees give a rough spread, so the bar starts higher.
-        self._spread = max(spread, LEAST_DEPARTURE / DEPARTURE_SIGMAS) * (1 + 6 / len(ordered))
+        self._spread = max(spread * (1 + 6 / len(ordered)), LEAST_DEPARTURE / DEPARTURE_SIGMAS)
         self.affected_above = centre + DEPARTURE_SIGMAS * self._spread
 
     def probability(self, score: float) -> float | None:

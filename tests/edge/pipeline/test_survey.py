@@ -9,7 +9,7 @@ from msgspec import structs
 
 from edge.errors import InputError
 from edge.formats.model import read_model
-from edge.pipeline.charting import TOO_HIGH
+from edge.pipeline.charting import TOO_DARK, TOO_HIGH
 from edge.pipeline.placing import screening
 from edge.pipeline.survey import CLOCK_ON_TRUST, STRANGE_FLIGHT
 from edge.records.survey import Evidence, Tree
@@ -103,6 +103,7 @@ def test_the_rigs_errors_are_found_and_reported():
     found = flown.survey.summary().calibration
     assert found.clock_offset_s == pytest.approx(75, abs=0.1)
     assert found.utc_offset_h == -3
+    assert found.height_error_m == pytest.approx(BLOCK.height_error_m, abs=1)
     assert found.yaw_deg == pytest.approx(-22, abs=1)
     assert (found.tilt_forward_deg, found.tilt_right_deg) == pytest.approx((1.5, -1.0), abs=0.4)
     assert found.pan_offset_px == pytest.approx((9, -6), abs=2)
@@ -134,9 +135,27 @@ def test_large_touching_crowns_are_parted_among_weeds():
     fly(flight).assert_mapped(shape_rms_m=0.2)
 
 
+def test_crowns_that_grow_into_each_other_are_parted_by_the_spacing_of_the_rest():
+    score = fly(flight_of(crown_m=3.8, tree_spacing_m=3.0, row_spacing_m=6.0)).score
+    assert score.found >= 0.96
+    assert score.spurious == 0
+
+
 def test_crowns_too_small_to_find_are_reported(flown):
     assert TOO_HIGH in fly(flight_of(crown_m=1.2, height_m=70.0)).survey.summary().warnings
     assert not flown.survey.summary().warnings
+
+
+def test_frames_far_darker_than_the_references_are_reported():
+    flight = flight_of(export=True)
+    frames = (replace(frame, cube=replace(frame.cube, values=frame.cube.values // 8)) for frame in flight.frames())
+    assert TOO_DARK in fly(flight, frames=frames).survey.summary().warnings
+
+
+def test_a_block_on_the_antimeridian_is_in_one_piece():
+    flown = fly(flight_of(lat=-17.0, lon=180.0))
+    flown.assert_mapped()
+    assert 0 < flown.survey.mosaic().east - flown.survey.mosaic().west < 0.001
 
 
 def test_a_tree_in_no_row_is_mapped_without_a_number():
