@@ -38,6 +38,7 @@ TOO_HIGH = "The crowns are too small in the frames to be found reliably: fly low
 DARKEST_CANOPY = 0.08
 """A fifth of a crown's infrared reflectance. Its red is then lost in the sensor's noise."""
 TOO_DARK = "The frames are much darker than the white reference, so trees may be missed: calibrate again."
+NO_TREES = "No trees were found: look at the mosaic, and check the references and the camera's focus."
 
 
 class Chart:
@@ -118,7 +119,11 @@ class Chart:
         if offset := self._colourist.pan_offset:
             found = replace(found, pan_offset_px=(round(1000 * offset[0], 1), round(1000 * offset[1], 1)))
         crown_px = 2 * self._observer.census.typical_radius_m / self._pixel_m * (len(members) >= ENOUGH_TREES)
-        faults = {TOO_HIGH: 0 < crown_px < LEAST_CROWN_PX, TOO_DARK: 0 < light.clear < DARKEST_CANOPY}
+        faults = {
+            TOO_HIGH: 0 < crown_px < LEAST_CROWN_PX,
+            TOO_DARK: 0 < light.clear < DARKEST_CANOPY,
+            NO_TREES: summary.finished and not len(members),
+        }
         return replace(
             summary,
             light=round(min(light.level / light.clear, 1.0), 2) if light.clear else None,

@@ -10,6 +10,9 @@ from edge.pipeline.view import View
 
 BLURRED_SHARPNESS = 0.5
 
+SAME_IMAGE = 0.9995
+"""Noise keeps two exposures from correlating this well."""
+
 KNOCK_RAD = math.radians(4)
 """An image this far from where telemetry points was taken with the gimbal knocked, or else GNSS has jumped."""
 
@@ -36,9 +39,13 @@ class Follower:
             return None
         textured = view.textured and last.textured
         found = self._matcher.match(view.texture, last.texture, expected, lost=textured)
+        if guess and textured and not found:  # GNSS may have jumped.
+            found = self._matcher.match(view.texture, last.texture, self._motion, lost=False)
         if not (found or guess):
             return screening.NO_TELEMETRY
         knocked = found and guess and abs(found.similarity.shift - guess.shift) * self._span > KNOCK_RAD
+        if knocked and found and found.correlation > SAME_IMAGE:
+            return screening.REPEATED
         reason = None
         if found and sharpness(view.texture, last.texture, *found.similarity) < BLURRED_SHARPNESS:
             reason = screening.BLURRED

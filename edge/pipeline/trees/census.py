@@ -24,6 +24,9 @@ class Standard(NamedTuple):
 PLAIN = Standard(seen=0.7, leafiness=0.88, radius=0.45, roundness=0.68)
 """A tree by its looks alone. Only these lay out the rows: one thicket taken for a tree would shift every number."""
 
+GREEN = Standard(seen=0.4, leafiness=0.94, radius=0.45, roundness=0.5)
+"""Leafier than any weed, but hard to part from its neighbours."""
+
 STOUT = Standard(seen=0.9, leafiness=0.75, radius=0.7, roundness=0.7)
 """A tree in all but its colour. If it is as tall as its neighbour, it may lengthen a row."""
 

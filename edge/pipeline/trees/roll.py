@@ -9,7 +9,7 @@ from edge.pipeline.placing.adjustment import Adjustment
 from edge.pipeline.placing.coverage import Coverage
 from edge.pipeline.placing.network import DOWN
 from edge.pipeline.placing.terrain import fall
-from edge.pipeline.trees.census import CHANCES, LEAFINESS, PLAIN, POSSIBLE, STOUT, VIEWS, Census
+from edge.pipeline.trees.census import CHANCES, GREEN, LEAFINESS, PLAIN, POSSIBLE, STOUT, VIEWS, Census
 from edge.pipeline.trees.numbering import Number, Numbers
 from edge.records.survey import Corner
 
@@ -80,9 +80,10 @@ class Roll:
         other_m, slope = self._marks.point_m[neighbour], self._frames.slope[self._marks.last_keyframe[mark]]
         below_m = point_m[DOWN] - other_m[DOWN] - fall(slope, place - complex(*other_m[:DOWN]))
         low_m = LOW_M + LOW_RADII * self._census.typical_radius_m
-        if below_m > low_m:
+        means = self._census.means(np.array([mark]))
+        stands = self._census.meets(means, GREEN)[0] or (below_m < low_m / 2 and self._census.meets(means, STOUT)[0])
+        if below_m > low_m and not stands:
             return None
-        stands = below_m < low_m / 2 and self._census.meets(self._census.means(np.array([mark])), STOUT)[0]
         return self.numbers.vouch_for(mark, place, growing=not self.closed, stands=bool(stands))
 
     def _is_crowded(self, place: complex) -> bool:

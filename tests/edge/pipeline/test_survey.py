@@ -13,6 +13,7 @@ from edge.pipeline.charting import TOO_DARK, TOO_HIGH
 from edge.pipeline.placing import screening
 from edge.pipeline.survey import CLOCK_ON_TRUST, STRANGE_FLIGHT
 from edge.records.survey import Evidence, Tree
+from edge.records.telemetry import Position
 from sim.flight import SimulatedFlight
 from sim.scenario import EXACT, FIELD
 from sim.score import score_map
@@ -174,6 +175,21 @@ def test_bad_frames_are_set_aside_and_counted():
         summary.frames_set_aside.get(why, 0) for why in (screening.BLURRED, screening.TILTED, screening.UNMATCHED)
     )
     assert sum(faults) >= 0.7 * len(flight.blurred | flight.tilted)
+
+
+def test_a_jump_of_gnss_makes_no_ghosts_and_a_frame_sent_twice_is_named():
+    flight = flight_of(rows=7)
+    frames = list(flight.frames())
+    frames[20] = replace(frames[20], cube=frames[19].cube)
+    samples = [
+        structs.replace(sample, lat=sample.lat + 15 / 111_000)
+        if isinstance(sample, Position) and 0 < sample.time_s - frames[26].time_s < 7
+        else sample
+        for sample in flight.samples()
+    ]
+    flown = fly(flight, frames=frames, samples=samples)
+    flown.assert_mapped()
+    assert screening.REPEATED in flown.survey.summary().frames_set_aside
 
 
 def test_frames_in_a_telemetry_gap_are_placed_by_their_images():
