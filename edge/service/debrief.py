@@ -35,6 +35,8 @@ def _trees(trees: Sequence[Tree], summary: Summary) -> Iterator[str]:
         f"{count['healthy']} healthy; {count['missing']} gaps."
     )
     suspects = [tree for tree in trees if tree.status == "suspect"]
+    if any(tree.numbering == "provisional" for tree in trees if tree.row):
+        yield "Numbers are provisional: the block's edges were not all seen. Walk by the station's sheet."
     if suspects:
         yield f"Suspects, counted from the {summary.corner} corner:"
     numbered = sorted((tree.row, tree.tree) for tree in suspects if tree.row and tree.tree)

@@ -14,6 +14,7 @@ from ground.exports.geotiff import geotiff
 from ground.exports.sheet import sheet
 from ground.survey.block import Block
 from ground.survey.store import Store
+from ground.survey.walk import to_visit
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Export:
     all_blocks: bool = False
 
 
+def _waypoints(order: Order) -> list[bytes]:
+    if not to_visit(order.block):
+        raise InputError(order.block.name, "no tree is left to inspect", "the KML export has every tree")
+    return [maps.gpx(order.block)]
+
+
 def _plans(order: Order) -> list[bytes]:
     """To the suspects that nobody has found healthy."""
     trees = (tree for tree in order.block.trees.values() if tree.status == "suspect")
@@ -50,7 +57,7 @@ def _plans(order: Order) -> list[bytes]:
 
 EXPORTS = {
     "sheet": Export("Walk sheet", "To print: trees in walking order", ".html", lambda o: [sheet(o.block)]),
-    "gpx": Export("GPX", "Trees to visit, for a hand-held receiver", ".gpx", lambda o: [maps.gpx(o.block)]),
+    "gpx": Export("GPX", "Trees to visit, for a hand-held receiver", ".gpx", _waypoints),
     "csv": Export("CSV", "Every tree, for a spreadsheet", ".csv", lambda o: [maps.csv(o.block)]),
     "geojson": Export("GeoJSON", "Every tree, for a GIS", ".geojson", lambda o: [maps.geojson(o.block)]),
     "kml": Export("KML", "Every tree, for Google Earth", ".kml", lambda o: [maps.kml(o.block)]),

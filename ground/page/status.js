@@ -22,7 +22,7 @@ function judge(sinceS) {
   if (link.age_s === null) return { level: "wary", pill: "No aircraft yet" };
   const ageS = link.age_s + sinceS;
   if (link.state === "connected" && ageS <= SILENCE_S) {
-    return { level: "good", pill: `${link.ended ? "Landed" : "Live"} · ${duration(ageS)} ago` };
+    return { level: "good", pill: `${link.ended ? "Landed · heard" : "Live ·"} ${duration(ageS)} ago` };
   }
   if (link.ended) return { level: "wary", pill: `Landed · silent ${duration(ageS)}` };
   const banner = "Link lost. The map is out of date; it will catch up when the link returns.";

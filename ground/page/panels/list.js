@@ -38,14 +38,15 @@ function sort() {
   return { groups, standing };
 }
 
-function headline({ id, name, standing, suspects, fresh, corner, numbering, first, warnings, unplaced }) {
+function headline({ id, name, standing, suspects, fresh, corner, numbering, first, warnings, unplaced, landed }) {
   if (!name) return h("p", { class: "empty" }, "No flight yet. Trees appear here as the aircraft maps them.");
   return [
     h("h2", {}, `${counted(suspects, "suspect")} to inspect`),
     unplaced
       ? h("p", { class: "notice" }, "Numbers will come once this flight is laid on the trees of an earlier one.")
       : h("p", { id: "corner" }, fresh > 0 && h("b", {}, `${fresh} newly suspect. `), `${counted(standing, "tree")}. Row ${first}, tree 1 is at the `, h("b", {}, corner), " corner. ",
-          h("b", { class: numbering }, `Numbers are ${numbering}.`)),
+          h("b", { class: numbering }, `Numbers are ${numbering}.`),
+          landed && numbering === "provisional" && " If this is the whole block, say so on the Block tab."),
     warnings.map((warning) => h("p", { class: "notice" }, warning)),
     h("a", { id: "print", href: `sheet/${id}`, target: "_blank" }, "Print the walk sheet"),
   ];
@@ -79,6 +80,7 @@ function update() {
     id: block?.id, name: block?.name, standing, suspects: groups.Suspects.length,
     fresh: groups.Suspects.filter((tree) => tree.newlySuspect).length,
     corner: block?.corner, numbering: block?.numbering, first: block?.row_names[1] ?? 1, warnings: block?.warnings,
+    landed: block?.flights.every((flight) => flight.over),
     unplaced: block?.flights.some((flight) => flight.unplaced),
   }, headline);
   const counts = block ? Object.entries(groups).map(([name, trees]) => [name, trees.length, name === group]) : [];

@@ -11,6 +11,7 @@ from edge.errors import InputError
 from ground.exports.catalogue import EXPORTS, Order
 from ground.survey.edits import BlockEdit, edit_block
 from ground.survey.intake import open_results
+from ground.survey.walk import to_visit
 from tests.ground.made import GRID, Grove, degrees, judge, tree_at
 
 GROVE = Grove(9, 20)
@@ -86,3 +87,10 @@ def test_what_is_not_there_yet_is_named(orchard, kind, cause):
     GROVE.fly().arrive(orchard)
     with pytest.raises(InputError, match=cause):
         EXPORTS[kind].make(Order(orchard.store, [orchard.latest_block()]))
+
+
+def test_with_nothing_left_to_inspect_the_gpx_is_refused_and_not_left_empty(export, orchard):
+    for stop in to_visit(orchard.latest_block()):
+        judge(orchard, stop.tree, "healthy")
+    with pytest.raises(InputError, match="no tree is left"):
+        export("gpx")
