@@ -16,6 +16,9 @@ SAME_IMAGE = 0.9995
 KNOCK_RAD = math.radians(4)
 """An image this far from where telemetry points was taken with the gimbal knocked, or else GNSS has jumped."""
 
+GNSS_JUMP_RAD = math.radians(10)
+"""A position this far from where the image lies is not believed: 9 m from 50 m up."""
+
 PATIENCE = 2
 """After this many frames in a row that do not fit the last keyframe, the fault is taken to be elsewhere."""
 
@@ -33,23 +36,28 @@ class Follower:
         Without telemetry there is no guess, and the aircraft is expected to go on as it did. When telemetry comes
         back the map is `adrift`, so an image that disagrees with it is no sign of a knock.
         """
-        expected = guess or self._motion
+        texture, onward = last.texture, Similarity(1 + 0j, self._motion.shift * (1 + self._misfits))
+        expected = guess or onward
         overlap = expected.overlap(view.aspect)
-        if guess and overlap < MIN_OVERLAP and self._motion.overlap(view.aspect) < MIN_OVERLAP:
+        if guess and overlap < MIN_OVERLAP and onward.overlap(view.aspect) < MIN_OVERLAP:
             return None
         textured = view.textured and last.textured
-        found = self._matcher.match(view.texture, last.texture, expected, lost=textured)
+        found = self._matcher.match(view.texture, texture, expected, lost=textured)
         if guess and textured and not found:  # GNSS may have jumped.
-            found = self._matcher.match(view.texture, last.texture, self._motion, lost=False)
+            found = self._matcher.match(view.texture, texture, onward, lost=False)
         if not (found or guess):
             return screening.NO_TELEMETRY
-        knocked = found and guess and abs(found.similarity.shift - guess.shift) * self._span > KNOCK_RAD
-        if knocked and found and found.correlation > SAME_IMAGE:
+        miss_rad = abs(found.similarity.shift - guess.shift) * self._span if found and guess else 0.0
+        knocked = miss_rad > KNOCK_RAD
+        # A frame that went on as the last did, and is far from where it is told to be, was not knocked.
+        steady = found and abs(found.similarity.shift - onward.shift) * self._span < KNOCK_RAD / 2
+        jumped = steady and miss_rad > GNSS_JUMP_RAD
+        if found and found.correlation > SAME_IMAGE:
             return screening.REPEATED
         reason = None
-        if found and sharpness(view.texture, last.texture, *found.similarity) < BLURRED_SHARPNESS:
+        if found and sharpness(view.texture, texture, *found.similarity) < BLURRED_SHARPNESS:
             reason = screening.BLURRED
-        elif knocked and not (adrift or self._overruled):
+        elif knocked and not (adrift or jumped or self._overruled):
             reason = screening.TILTED
         elif not found and textured and overlap > 2 * MIN_OVERLAP:
             reason = screening.UNMATCHED
@@ -61,5 +69,6 @@ class Follower:
         self._overruled = bool(knocked and found)
         if found:
             self._matcher.learn(found)
-        self._misfits, self._motion = 0, Similarity(1 + 0j, (found.similarity if found else expected).shift)
+        self._motion = Similarity(1 + 0j, (found.similarity if found else expected).shift / (1 + self._misfits))
+        self._misfits = 0
         return found.similarity if found else None

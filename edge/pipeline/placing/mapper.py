@@ -4,7 +4,6 @@ A frame is matched to the last keyframe and to one of an earlier lane. Those mat
 decide which crown is which, so GNSS may be wrong by more than a tree. A frame of new ground becomes a keyframe.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from edge.formats.settings import Settings
 from edge.pipeline.placing import screening
 from edge.pipeline.placing.adjustment import Adjustment
 from edge.pipeline.placing.clock import Timing
-from edge.pipeline.placing.following import Follower
+from edge.pipeline.placing.following import GNSS_JUMP_RAD, Follower
 from edge.pipeline.placing.links import Links, Merger, in_view, merge_twins
 from edge.pipeline.placing.matching import Similarity
 from edge.pipeline.placing.network import DOWN, LEVEL, RIG_DELAY, RIG_YAW, UNKNOWNS, YAW, deviated
@@ -35,8 +34,8 @@ WINDOWS = ((256, 768), (64, 192), (16, 48), (4, 12))
 RETIMED_AT = (32, 48)
 """Keyframes: by now a turn or two has shown the clock offset to a few hundredths of a second."""
 
-GNSS_JUMP_RAD = math.radians(10)
-"""A position this far from where the image lies is not believed: 9 m from 50 m up."""
+LONG_BLIND = 12
+"""After this many keyframes placed by their images alone, it is the map that has strayed and not GNSS."""
 
 SAME_CROWN_RADII, TWIN_RADII = 0.7, 1.1
 
@@ -177,7 +176,7 @@ class Mapper:
         if not isinstance(followed, Similarity):
             return followed or fix
         slide_m, swing_rad = self._references.correction(guess, followed, last)
-        if reading and (self._blind or abs(slide_m) < GNSS_JUMP_RAD * range_m):
+        if reading and (self._blind >= LONG_BLIND or abs(slide_m) < GNSS_JUMP_RAD * range_m):
             deviation[:2] += slide_m.real, slide_m.imag
             deviation[YAW] += swing_rad
             return _Fix(fix.told, reading, deviation, followed)
@@ -215,7 +214,7 @@ class Mapper:
         )
         self._sight(crowns, links.landmarks, ~known)
         self.adjustment.triangulate(links.landmarks[~known])
-        self._references.append(Reference(view.texture, view.textured, crowns.spots, links.landmarks))
+        self._references.append(Reference.of(view, crowns.spots, links.landmarks))
         if frames.count in RETIMED_AT:
             self.refine(iterations=1)
         elif latest := next((latest for every, latest in WINDOWS if frames.count % every == 0), 0):

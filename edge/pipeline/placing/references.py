@@ -2,6 +2,7 @@
 
 import cmath
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from edge.compiled import compiled
 from edge.pipeline.placing.matching import Similarity
 from edge.pipeline.placing.network import LEVEL, Keyframes
 from edge.pipeline.placing.projection import Pose, to_ground, to_image
+from edge.pipeline.view import View
+
+TEXTURE_STEP = 1 / 80
+"""Well under the sensor's noise."""
 
 TELLING_CROWNS, TELLING_OVERLAP = 4, 0.3
 """With less overlap, the true match may lie where the frames share too little to be tried."""
@@ -17,11 +22,20 @@ TELLING_CROWNS, TELLING_OVERLAP = 4, 0.3
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    texture: Floats
+    packed: Array
+    """Its texture in bytes, since a long flight keeps thousands."""
     textured: bool
     spots: Array
     landmarks: Ints
     """Both (crowns,)."""
+
+    @classmethod
+    def of(cls, view: View, spots: Array, landmarks: Ints) -> Self:
+        return cls(_packed(view.texture), view.textured, spots, landmarks)
+
+    @property
+    def texture(self) -> Floats:
+        return np.multiply(self.packed, TEXTURE_STEP, dtype=np.float32)
 
     def spots_in(self, similarity: Similarity) -> Array:
         """Where its crowns lie in a frame that matches it so."""
@@ -55,6 +69,11 @@ class References(list[Reference]):
 
     def crowns_from(self, keyframe: int, similarity: Similarity) -> tuple[Array, Ints]:
         return self[keyframe].spots_in(similarity), self[keyframe].landmarks
+
+
+@compiled
+def _packed(texture: Floats) -> Array:
+    return np.rint(np.clip(texture / TEXTURE_STEP, -127, 127)).astype(np.int8)
 
 
 @compiled
