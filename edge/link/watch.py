@@ -1,5 +1,6 @@
 """The link in a terminal: a line for each thing that a crew should know, or JSON for another program."""
 
+import re
 import shlex
 import sys
 from collections import Counter
@@ -21,6 +22,8 @@ from edge.records.survey import Summary, Tree
 
 JSON_TYPES: dict[type, str] = {Summary: "summary", Health: "health", Ended: "end", LinkState: "link"}
 MOST_RENUMBERED = 3
+FIGURES = re.compile(r"[\d.]+")
+"""A fault is the same one while only these change, as in "no frame for 5 s"."""
 
 
 def watch(address: str, keys: Path | None, *, as_json: bool, follow: bool) -> None:
@@ -74,7 +77,7 @@ class CrewView:
         self._next_step = next_step
         self._trees: dict[int, Tree] = {}
         self._summary: Summary | None = None
-        self._faults: tuple[str, ...] = ()
+        self._faults: dict[str, str] = {}
         self._renumbered: dict[int, Tree] = {}
 
     def lines(self, events: Iterable[Event]) -> Iterator[str]:
@@ -101,9 +104,10 @@ class CrewView:
                 yield from (f"Warning: {warning}" for warning in event.warnings if warning not in told)
                 self._summary = event
             case Health():
-                yield from (f"FAULT      {fault}" for fault in event.faults if fault not in self._faults)
-                yield from (f"cleared    {fault}" for fault in self._faults if fault not in event.faults)
-                self._faults = event.faults
+                faults = {FIGURES.sub("", fault): fault for fault in event.faults}
+                yield from (f"FAULT      {fault}" for kind, fault in faults.items() if kind not in self._faults)
+                yield from (f"cleared    {fault}" for kind, fault in self._faults.items() if kind not in faults)
+                self._faults = faults
             case Ended():
                 yield from self._tell_of_end()
 

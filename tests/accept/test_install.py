@@ -60,7 +60,8 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel, clone):
 def test_the_base_install_replays_and_the_full_one_runs_the_demo(
     source, wheel, clone, small_flight, small_model, tmp_path
 ):
-    url = wheel.as_uri() if source == "wheel" else f"git+{clone.as_uri()}"
+    repository = clone.as_uri().replace("file://", "git+file://localhost")  # Older pips want a host.
+    url = wheel.as_uri() if source == "wheel" else repository
     python, grovewatch = tmp_path / "venv" / "bin" / "python", tmp_path / "venv" / "bin" / "grovewatch"
     install = python, "-m", "pip", "install", "--constraint", clone / "constraints.txt"
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)

@@ -94,6 +94,12 @@ def test_the_crew_is_told_when_a_suspects_number_changes_and_only_then():
     assert line.endswith("#106 is now row 4, tree 7; and 2 more")
 
 
+def test_a_fault_that_counts_its_seconds_is_told_once():
+    reports = [Health(time_s=1, faults=(f"Camera: no frame for {count} s",)) for count in range(8, 12)]
+    told = list(CrewView().lines([*reports, Health(time_s=2)]))
+    assert told == ["FAULT      Camera: no frame for 8 s", "cleared    Camera: no frame for 11 s"]
+
+
 def test_the_crew_is_told_of_withdrawals_and_faults_as_plain_text(publisher, address):
     with watching(address) as watch:
         publisher.publish([tree(1, "suspect"), structs.replace(SUMMARY, warnings=("low sun",))])
