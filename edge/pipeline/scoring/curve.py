@@ -11,7 +11,7 @@ from edge.formats.model import Model
 from edge.formats.model_layers import Brightness, Rbf
 
 NODES = 2**16 - 2
-"""Evenly spread over the contrast, and so close that the nearest will do. An index fits in two bytes."""
+"""Evenly spread over the contrast, and so close that the nearest will do."""
 
 UNLIT, UNSCORED = NODES, NODES + 1
 """Two entries after the nodes: for a pixel with no brightness to divide by, and NaN."""

@@ -1,11 +1,11 @@
 """The fused pass: calibrate, mask and score a block of pixels at a time, with no whole-frame temporaries.
 
-A scoring kernel takes what changes with each frame, then what does not. `values` is (bands, lines, samples); `light`,
-`where` and `out` are (lines, samples), the first two empty when not given. `dark`, `gain` and `saturation` are a
+A scoring kernel takes what changes with each frame, then what does not. `values` is (bands, lines, samples) and `out`
+(lines, samples). `light` and `where` are (pixels,), or empty when not given. `dark`, `gain` and `saturation` are a
 calibration's operands, `canopy` is the red and near-infrared bands, and `bands` the model's.
 
-At 50×50, the call from Python costs as much as the pixels. So the arrays are flattened here, where it is free, and the
-caller makes `out`, since handing a new array to Python is the dearest part of a call.
+At 50×50, the call from Python costs as much as the pixels. So the frame is flattened here, and the caller makes `out`,
+since handing a new array to Python is the dearest part of a call.
 """
 
 import numpy as np
@@ -49,11 +49,6 @@ def find_canopy(
 
 
 @compiled
-def _flat(values: Array, light: Floats, where: Mask, out: Floats) -> tuple[Array, Floats, Mask, Floats]:
-    return values.reshape(len(values), out.size), light.ravel(), where.ravel(), out.ravel()
-
-
-@compiled
 def _four_runs(counts: Array, dark: Array, gain: Floats, canopy: Ints, bands: Ints, start: int) -> tuple[Run, ...]:
     red, infrared = band_run(counts, dark, gain, canopy[0], start), band_run(counts, dark, gain, canopy[1], start)
     return red, infrared, band_run(counts, dark, gain, bands[0], start), band_run(counts, dark, gain, bands[1], start)
@@ -75,12 +70,12 @@ def score_logistic(
     values: Array, light: Floats, where: Mask, out: Floats,
     dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, numbers: Floats,
 ) -> None:  # fmt: skip
-    """The citrus study's model, in one loop: it is cheaper to take at every pixel than the canopy is to pick out.
+    """The citrus study's model: it is cheaper to take at every pixel than the canopy is to pick out.
 
-    `numbers` is the bias, the two bands' weights, and the brightness floor if the model divides by brightness.
+    `numbers` is the bias, the two bands' weights, and the brightness floor if the model divides by brightness. The
+    sigmoid is a loop of its own, since a short loop has more of a large frame's reads from memory under way at once.
     """
-    counts, light, where, scores = _flat(values, light, where, out)
-    limit = np.float32(saturation)
+    counts, scores, limit = values.reshape(len(values), out.size), out.ravel(), np.float32(saturation)
     bias, weight_x, weight_y, floor = numbers[0], numbers[1], numbers[2], numbers[-1]
     for start in range(0, scores.size, dark.shape[1]):
         runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
@@ -88,8 +83,11 @@ def score_logistic(
         for i in range(block.size):
             x, y, lit, wanted = _two_band_pixel(runs, i, limit, lights, wheres)
             divisor = max((x + y) * np.float32(0.5), floor * lit) if numbers.size > 3 else lit
-            probability = sigmoid((weight_x * x + weight_y * y) / divisor + bias)
-            block[i] = probability if wanted else MASKED
+            log_odds = (weight_x * x + weight_y * y) / divisor + bias
+            block[i] = log_odds if wanted else MASKED
+    for i in range(scores.size):
+        probability = sigmoid(scores[i])
+        scores[i] = MASKED if np.isnan(scores[i]) else probability
 
 
 @compiled
@@ -98,19 +96,18 @@ def score_curve(
     dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, curve: Floats,
 ) -> None:  # fmt: skip
     """A model that `curve.trace` has traced. Finding the entries vectorises, so reading them is a loop of its own."""
-    counts, light, where, scores = _flat(values, light, where, out)
-    limit = np.float32(saturation)
-    entries = np.empty(min(scores.size, dark.shape[1]), np.uint16)
+    counts, scores, limit = values.reshape(len(values), out.size), out.ravel(), np.float32(saturation)
+    entries = scores.view(np.uint32)  # Each waits where its score will go.
     for start in range(0, scores.size, dark.shape[1]):
-        runs, block = _four_runs(counts, dark, gain, canopy, bands, start), scores[start : start + dark.shape[1]]
+        runs, block = _four_runs(counts, dark, gain, canopy, bands, start), entries[start : start + dark.shape[1]]
         lights, wheres = light[start:], where[start:]
         for i in range(block.size):
             x, y, lit, wanted = _two_band_pixel(runs, i, limit, lights, wheres)
             node = (x - y) / (x + y + abs(x - y)) * _HALF_SPAN + (_HALF_SPAN + np.float32(0.5))
             entry = node if x + y > _LEAST_SUM * lit else np.float32(UNLIT)
-            entries[i] = np.int32(entry if wanted else np.float32(UNSCORED))
-        for i in range(block.size):
-            block[i] = curve[entries[i]]
+            block[i] = np.int32(entry if wanted else np.float32(UNSCORED))
+    for i in range(scores.size):
+        scores[i] = curve[entries[i]]
 
 
 @compiled
@@ -120,7 +117,7 @@ def score_program(
     steps: Ints, numbers: Floats, links: Ints, block_size: int,
 ) -> None:  # fmt: skip
     """Any program, run on the wanted pixels alone."""
-    counts, light, where, scores = _flat(values, light, where, out)
+    counts, scores = values.reshape(len(values), out.size), out.ravel()
     scores[:] = MASKED
     for start in range(0, scores.size, block_size):
         size = min(block_size, scores.size - start)

@@ -25,7 +25,7 @@ BLOCK_FEATURES = 2**20
 GRAPH_BATCH = 4096
 """Pixels given to onnxruntime at once, so that its memory does not grow with the cube."""
 
-_NO_LIGHT, _NO_MASK = np.empty((0, 0), np.float32), np.empty((0, 0), np.bool_)
+_NO_LIGHT, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.bool_)
 
 
 class Scorer:
@@ -34,6 +34,7 @@ class Scorer:
     def __init__(self, model: Model, calibration: Calibration, example: Cube) -> None:
         self._calibration, self._model_nm = calibration, model.card.wavelengths_nm
         self._kernel, self._model_arguments = _choose_kernel(model)
+        self._form: tuple[object, ...] = ()
         self._fit(example)
 
     def score(self, cube: Cube, light: Floats | None = None, where: Mask | None = None) -> Floats:
@@ -41,12 +42,15 @@ class Scorer:
 
         Reflectance is divided by `light`, and `where` replaces the canopy mask; both are (lines, samples).
         """
-        if cube.wavelengths_nm is not self._wavelengths_nm or _form(cube) != self._form:
+        values = np.ascontiguousarray(cube.values)
+        form = values.shape, values.dtype, cube.reflectance_scale, cube.exposure_ms  # All that `_fit` depends on.
+        if form != self._form or cube.wavelengths_nm is not self._wavelengths_nm:
             self._fit(cube)
+            self._form = form
         light = _NO_LIGHT if light is None else self._plane(light, np.float32)
         where = _NO_MASK if where is None else self._plane(where, np.bool_)
         scores = np.empty(self._shape, np.float32)
-        self._kernel(np.ascontiguousarray(cube.values), light, where, scores, *self._arguments)
+        self._kernel(values, light, where, scores, *self._arguments)
         return scores
 
     def _fit(self, cube: Cube) -> None:
@@ -54,18 +58,12 @@ class Scorer:
         bands = match_bands(self._model_nm, cube.wavelengths_nm[: len(cube.values)], cube.source)
         _, *references = self._calibration.operands(cube)
         self._arguments = (*references, _canopy_bands(cube), bands, *self._model_arguments)
-        self.bands, self._shape = bands, cube.values.shape[1:]
-        self._wavelengths_nm, self._form = cube.wavelengths_nm, _form(cube)
+        self.bands, self._shape, self._wavelengths_nm = bands, cube.values.shape[1:], cube.wavelengths_nm
 
     def _plane(self, plane: Array, dtype: type[np.generic]) -> Array:
         if plane.shape != self._shape:
             raise ValueError(f"light and where must be {self._shape}, as the cube is")
-        return np.ascontiguousarray(plane, dtype)
-
-
-def _form(cube: Cube) -> tuple[object, ...]:
-    """With the wavelengths, all that a calibration's checks and operands depend on."""
-    return cube.values.shape, cube.values.dtype, cube.reflectance_scale, cube.exposure_ms
+        return np.asarray(plane, dtype).ravel()
 
 
 def _choose_kernel(model: Model) -> tuple[Callable[..., None], tuple[object, ...]]:
@@ -86,7 +84,7 @@ def _score_graph(
     dark: Array, gain: Floats, saturation: float, canopy: Ints, bands: Ints, model: Model,
 ) -> None:  # fmt: skip
     """A kernel's job, through onnxruntime."""
-    operands, light = (values.reshape(len(values), -1), dark, gain, saturation), light.ravel()
+    operands = values.reshape(len(values), -1), dark, gain, saturation
     chosen = np.flatnonzero(where if where.size else kernel.find_canopy(*operands, canopy, light, 0, out.size))
     out[:] = np.nan
     for start in range(0, chosen.size, GRAPH_BATCH):
@@ -113,7 +111,7 @@ def canopy_mask(calibration: Calibration, cube: Cube) -> Mask:
     """(lines, samples) the pixels that a scorer takes for canopy."""
     _, lines, samples = cube.values.shape
     operands, canopy = calibration.operands(cube), _canopy_bands(cube)
-    return kernel.find_canopy(*operands, canopy, _NO_LIGHT.ravel(), 0, lines * samples).reshape(lines, samples)
+    return kernel.find_canopy(*operands, canopy, _NO_LIGHT, 0, lines * samples).reshape(lines, samples)
 
 
 def refuse_dead_bands(calibration: Calibration, cube: Cube, bands: Ints) -> None:
