@@ -13,7 +13,7 @@ from edge.formats.tables import Table
 from edge.pipeline.calibration import Calibration
 from edge.records.frame import Cube
 from trainer.extract.cuttings import Cutting, Cuttings, required_labels, whole_numbers
-from trainer.tables.columns import find_column
+from trainer.tables.columns import find_column, required_column
 from trainer.tables.groups import GROUP_NAMES, read_groups
 
 Box = tuple[int, int, int, int]
@@ -63,8 +63,7 @@ def _inside(box: Box, cube: Cube) -> bool:
 
 def _boxes(listing: Table, size: int | None) -> list[Box]:
     def column(name: str, other: str) -> int:
-        found = find_column(listing, (name, other))
-        return listing.column(name) if found is None else found
+        return required_column(listing, (name, other), name)
 
     tops, lefts = (whole_numbers(listing, column(*names), 0) for names in (("line", "y"), ("sample", "x")))
     if find_column(listing, ("lines", "height", "samples", "width")) is None:

@@ -6,10 +6,14 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.errors import InputError
+from edge.formats.cells import plain
 from edge.formats.results import read_results
 from edge.formats.tables import Table
 from edge.records.survey import Evidence, Tree
 from trainer.extract.cuttings import Cutting, Cuttings, required_labels, whole_numbers
+from trainer.labels import listed
+from trainer.tables.columns import required_column
+from trainer.tables.groups import ROW_NAMES, TREE_NAMES, place_columns
 
 INNER_SHARE = 0.6
 """Of a crown's radius. Further out, pixels mix with the ground and the neighbours."""
@@ -17,10 +21,18 @@ INNER_SHARE = 0.6
 
 def cut_results(folder: Path, listing: Table, size: int | None, *, crowns_only: bool) -> Cuttings:
     """Each listed tree's best patch: its middle `size` pixels, or with `crowns_only` blank outside the crown."""
-    results, labels, column = read_results(folder), required_labels(listing), listing.column("tree")
+    results, labels = read_results(folder), required_labels(listing)
+    row_column, column = (
+        required_column(listing, ROW_NAMES, "row"),
+        required_column(listing, ("tree", *TREE_NAMES), "tree"),
+    )
+    for place in set(place_columns(listing)) - {row_column}:
+        if len(blocks := sorted(set(map(plain, listing.texts(place))) - {""})) > 1:
+            cause = f"its column {listing.header[place]!r} holds {listed(blocks)}, and {folder} maps one block"
+            raise InputError(listing.source, cause, "keep that block's trees only, or remove the column")
     evidence = {one.tree_id: one for one in results.evidence}
     numbered = {(tree.row, tree.tree): tree for tree in results.trees if tree.id in evidence}
-    numbers = zip(whole_numbers(listing, listing.column("row"), 1), whole_numbers(listing, column, 1), strict=True)
+    numbers = zip(whole_numbers(listing, row_column, 1), whole_numbers(listing, column, 1), strict=True)
     pieces: dict[int, Cutting] = {}
     for index, (row, number) in enumerate(numbers):
         if (tree := numbered.get((row, number))) is None:

@@ -32,6 +32,12 @@ def find_column(table: Table, usual_names: Sequence[str]) -> int | None:
     return next((found for found in map(table.find, spellings) if found is not None), None)
 
 
+def required_column(table: Table, usual_names: Sequence[str], asked_for: str) -> int:
+    """As `find_column`, but a table with none is refused for lack of `asked_for`."""
+    found = find_column(table, usual_names)
+    return table.column(asked_for) if found is None else found
+
+
 def _read_workbook(path: Path, needs: Sequence[str], wanted: Callable[[Table], bool]) -> Table:
     from openpyxl import load_workbook  # A quarter of a second that text need not pay.
 

@@ -21,7 +21,8 @@ TREE_NAMES = (*_numbered("tree", "plant"), "树号")
 GROUP_NAMES = (*TREE_NAMES, "group", "group id", "sample id", *_numbered("leaf", "sample"), "样本编号")
 """Coarser before finer: two leaves of one tree belong on one side of a split."""
 
-PLACE_NAMES = (_numbered("orchard"), _numbered("block", "plot"), (*_numbered("row"), "行号"))
+ROW_NAMES = (*_numbered("row"), "行号")
+PLACE_NAMES = (_numbered("orchard"), _numbered("block", "plot"), ROW_NAMES)
 """What trees are numbered within."""
 
 SLIPS = 2

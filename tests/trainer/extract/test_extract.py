@@ -57,7 +57,7 @@ def test_a_region_is_tiled_and_a_point_is_the_middle_of_its_patch(extract):
 
 
 def test_a_flights_trees_give_their_inner_crowns_or_their_patches(extract):
-    rows = [["Row", "Tree", "Label"], [2, 2, "hlb"], [2, 1, "healthy"]]
+    rows = [["Block", "Row No.", "Tree No.", "Label"], ["A", 2, 2, "hlb"], ["a", 2, 1, "healthy"]]
     samples = extract("results", rows)
     assert samples.groups.tolist() == ["r2t2"] * 9 + ["r2t1"] * 9
     assert samples.spectra[:9] == pytest.approx(IMAGE[3:6, 3:6].reshape(-1, 3) / 2)
@@ -72,6 +72,7 @@ def test_a_flights_trees_give_their_inner_crowns_or_their_patches(extract):
         (".", [REGION, ["c", 0, 0, 1, 1, "hlb"]], "line 2, column 'cube'"),
         ("a.hdr", [REGION, ["a", 0.5, 0, 1, 1, "hlb"]], "line 2, column 'line'"),
         ("a.hdr", [["line", "label"], [0, "hlb"]], "no column is headed 'sample'"),
+        ("results", [["block", "row", "tree", "label"], ["A", 2, 1, "hlb"], ["B", 2, 2, "hlb"]], "maps one block"),
         ("results", [["row", "tree", "label"], [3, 1, "hlb"]], "line 2.*row 3 was not seen"),
         ("results", [["row", "tree", "label"], [2, 1, "hlb"], [2, 1, "healthy"]], "line 3.*another label"),
     ],
