@@ -10,7 +10,9 @@ export const title = (tree) => (tree.row ? `Row ${rowName(tree.row)}, tree ${tre
 export function kindOf(tree) {
   if (tree.inspected) return { healthy: "cleared", diseased: "diseased", "not found": "lost" }[tree.finding];
   if (tree.status === "suspect") return tree.newlySuspect ? "new" : "suspect";
-  return tree.spotCheck ? "check" : tree.status;
+  if (tree.spotCheck) return "check";
+  // Someone stood there on an earlier visit. A flight that sees no symptoms does not overrule them.
+  return tree.finding === "diseased" && tree.status !== "missing" ? "diseased" : tree.status;
 }
 
 export const KIND_NAMES = {

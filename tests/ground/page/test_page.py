@@ -89,6 +89,19 @@ def test_verdicts_survive_a_restart_even_those_given_while_it_lasts(visit, resul
         expect(page.locator("#trees h2")).to_have_text("2 suspects to inspect")
 
 
+def test_a_tree_found_diseased_does_not_look_healthy_when_a_later_flight_misses_it(visit, grove, results, tmp_path):
+    grove.sick.remove((2, 7))
+    later = grove.fly(3, time_s=START_S + MONTH_S)
+    with running_station(tmp_path / "store", results=results) as station:
+        page = visit(station)
+        give_verdict(page, "Row 2, tree 7", "Diseased", "Canker")
+        expect(page.locator("#trees h2")).to_have_text("2 suspects to inspect")
+        with station.desk.editing() as orchard:
+            assert later.id_of((2, 7)) not in later.arrive(orchard).spot_checks
+        page.get_by_role("button", name="Inspected").click()
+        expect(page.locator("#trees .entries")).to_have_text("Row 2, tree 7Found diseased · last time: Canker")
+
+
 def test_the_sheet_follows_the_growers_corner_and_names(visit, results, tmp_path):
     with running_station(tmp_path / "store", results=results) as station:
         page = visit(station)
