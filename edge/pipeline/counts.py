@@ -25,8 +25,9 @@ def band_run(counts: Array, dark: Array, gain: Floats, band: int, start: int) ->
 
 @compiled
 def _reflectance(count: float, dark: float, gain: float, saturation: np.float32) -> np.float32:
+    """The count is masked, not the result: a masked product cannot fetch its gain until the count has come."""
     value = np.float32(count)
-    return np.float32((value - np.float32(dark)) * gain) if abs(value) < saturation else MASKED
+    return np.float32(((value if abs(value) < saturation else MASKED) - np.float32(dark)) * gain)
 
 
 @compiled
