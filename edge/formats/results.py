@@ -1,6 +1,7 @@
 """The results folder: the tree map, each tree's evidence, the mosaic and the block picture, beside the journal."""
 
 import io
+import mmap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +95,8 @@ def _evidence_bytes(evidence: Sequence[Evidence]) -> Iterator[bytes]:
     yield file.getvalue()
     for one in evidence:
         yield np.array(tuple(getattr(one, field) for field in _EVIDENCE_FIELDS), row).tobytes()
+        if isinstance(mapping := one.patch.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            mapping.madvise(mmap.MADV_DONTNEED)  # Or a patch that waited on the disk would stay in memory.
 
 
 def _read_evidence(path: Path) -> list[Evidence]:

@@ -77,7 +77,8 @@ class Mapper:
         """The trees keep the ids that were published."""
         recording, earlier = read_flight(self.sortie.folder), tuple(self.trees.values())
         model = self.sortie.outfit.model
-        return run_recording(recording, model, self._publisher, lambda *_: self._alive(), earlier=earlier)
+        with closing(Shelf(self.sortie.folder)) as shelf:
+            return run_recording(recording, model, self._publisher, lambda *_: self._alive(), shelf, earlier=earlier)
 
     def _log_failure(self, outcome: str, error: Exception) -> str:
         """Returns the cause, for the crew."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from edge.drivers.cameras.recorded import RecordedCamera
@@ -18,6 +18,7 @@ from edge.pipeline.warm_up import warm_up
 from edge.records.survey import Summary, Tree
 from edge.service.loop import Loop
 from edge.service.outfit import Outfit
+from edge.service.shelf import Shelf
 
 Progress = Callable[[int, int], None]
 """Called with (done, total)."""
@@ -47,7 +48,8 @@ def replay(
     chosen = read_model(model) if isinstance(model, Path) else model
     with _undone_on_failure(out) as keep, Publisher(publish, keys) as publisher:
         publisher.begin(out, flight.resolve().name)
-        loop = run_recording(recording, chosen, publisher, progress, speed=speed)
+        with closing(Shelf(out)) as shelf:
+            loop = run_recording(recording, chosen, publisher, progress, shelf, speed=speed)
         summary = loop.deliver(out)
         publisher.end(last=True)
         if publisher.journal_fault:
@@ -64,6 +66,7 @@ def run_recording(
     model: Model | None,
     publisher: Publisher,
     progress: Progress,
+    shelf: Shelf,
     *,
     speed: float | None = None,
     earlier: tuple[Tree, ...] = (),
@@ -71,7 +74,7 @@ def run_recording(
     """Run the loop over a whole recording, and finish its map."""
     calibration = Outfit.of(recording.settings, recording.path, model).calibration
     telemetry = RecordedTelemetry(recording.telemetry)
-    loop = Loop(Survey(recording.settings, calibration, model, earlier), publisher)
+    loop = Loop(Survey(recording.settings, calibration, model, earlier, shelf.put), publisher)
     for reason, count in recording.left_out.items():
         for _ in range(count):
             loop.survey.set_aside(reason)

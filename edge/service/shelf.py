@@ -31,7 +31,7 @@ class Shelf:
             file, view = self._board
             if os.pwrite(file.fileno(), patch.tobytes(), self._used) == patch.nbytes:
                 offset, self._used = self._used, self._used + patch.nbytes
-                return np.frombuffer(view, patch.dtype, patch.size, offset).reshape(patch.shape)
+                return np.ndarray(patch.shape, patch.dtype, view, offset)
         return patch
 
     def close(self) -> None:

@@ -12,6 +12,8 @@ from edge.records.survey import Summary, Tree
 
 LEAST_WIDTH_PX = 760
 LEGEND_PX = 58
+BAND_PX = 256
+"""The mosaic is copied this many rows at a time, so that a large one is never held twice."""
 PAPER, INK, WHITE = (235, 235, 235), (20, 20, 20), (255, 255, 255)
 SUSPECT, UNSURE, MISSED = (200, 0, 230), (0, 215, 255), (230, 130, 20)
 """Each status also has a shape of its own, for eyes that do not tell these apart."""
@@ -21,10 +23,13 @@ def block_picture(
     canvas: Canvas, trees: list[Tree], places: Array, summary: Summary, coverage: Coverage, missed: Mask
 ) -> Image:
     """BGR. `places` are the trees', and `missed` is on the coverage's cells."""
-    ground = cv2.cvtColor(canvas.image, cv2.COLOR_BGRA2BGR)
-    cv2.copyTo(np.full_like(ground, PAPER[0]), (canvas.image[..., 3] == 0).view(np.uint8), ground)
-    zoom = max(1.0, LEAST_WIDTH_PX / max(ground.shape[1], ground.shape[0] // 2))
-    picture = cv2.resize(ground, None, fx=zoom, fy=zoom)
+    zoom = max(1.0, LEAST_WIDTH_PX / max(canvas.image.shape[1], canvas.image.shape[0] // 2))
+    ground = cv2.resize(canvas.image, None, fx=zoom, fy=zoom) if zoom > 1 else canvas.image
+    rows, columns = ground.shape[:2]
+    page = np.full((rows + LEGEND_PX, max(columns, LEAST_WIDTH_PX), 3), PAPER[0], np.uint8)
+    picture = page[:rows, :columns]
+    for band in (slice(top, top + BAND_PX) for top in range(0, rows, BAND_PX)):
+        cv2.copyTo(cv2.cvtColor(ground[band], cv2.COLOR_BGRA2BGR), ground[band, :, 3] // 255, picture[band])
     for outline in cv2.findContours(missed.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         corners = coverage.northwest + coverage.cell_m * (1j * outline[:, 0, 0] - outline[:, 0, 1])
         cv2.fillPoly(picture, [np.rint(zoom * canvas.pixels(corners)).astype(np.int32)], MISSED)
@@ -35,10 +40,8 @@ def block_picture(
     for tree, (x, y) in zip(trees, centres, strict=True):
         if tree.row and (tree.status == "suspect" or tree.row == tree.tree == 1):
             _label(picture, f"{tree.row}-{tree.tree}", (x + radius + 2, y + 5))
-    margin = max(0, LEAST_WIDTH_PX - picture.shape[1])
-    picture = cv2.copyMakeBorder(picture, 0, LEGEND_PX, 0, margin, cv2.BORDER_CONSTANT, value=PAPER)
-    _legend(picture[-LEGEND_PX:], trees, summary, round(10 * zoom / canvas.pixel_m))
-    return np.asarray(picture, np.uint8)
+    _legend(page[rows:], trees, summary, round(10 * zoom / canvas.pixel_m))
+    return page
 
 
 def _mark(picture: Array, status: str, centre: tuple[int, int], radius: int) -> None:

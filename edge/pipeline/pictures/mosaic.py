@@ -72,7 +72,7 @@ class Tiles:
         )
         image = np.zeros((math.ceil(height_m / pixel_m), math.ceil(width_m / pixel_m), 4), np.uint8)
         canvas = Canvas(image, complex(corners.real.max(), corners.imag.min()), float(pixel_m))
-        nearest = np.full(image.shape[:2], np.inf, np.float32)
+        nearest = np.full(image.shape[:2], 255, np.uint8)
         for tile, outline in zip(self._tiles.values(), map(canvas.pixels, corners), strict=True):
             picture = np.asarray(cv2.imdecode(tile, cv2.IMREAD_COLOR), np.uint8)
             rows, columns = picture.shape[:2]
@@ -83,14 +83,16 @@ class Tiles:
 
 
 @compiled
-def _lay(image: Image, nearest: Floats, picture: Image, to_picture: Floats, outline: Floats) -> None:
+def _lay(image: Image, nearest: Image, picture: Image, to_picture: Floats, outline: Floats) -> None:
     """Each pixel of the mosaic comes from the frame that saw it from most nearly overhead."""
     rows, columns, h = picture.shape[0], picture.shape[1], to_picture
     for row in range(max(int(outline[:, 1].min()), 0), min(int(outline[:, 1].max()) + 1, image.shape[0])):
         for col in range(max(int(outline[:, 0].min()), 0), min(int(outline[:, 0].max()) + 1, image.shape[1])):
             scale = 1 / (h[2, 0] * col + h[2, 1] * row + h[2, 2])
             x, y = (h[0, 0] * col + h[0, 1] * row + h[0, 2]) * scale, (h[1, 0] * col + h[1, 1] * row + h[1, 2]) * scale
-            off_centre = ((x - columns / 2) ** 2 + (y - rows / 2) ** 2) / columns**2
+            off_centre = int(
+                254 * 2 * math.sqrt(((x - columns / 2) ** 2 + (y - rows / 2) ** 2) / (columns**2 + rows**2))
+            )
             if 0 <= x < columns - 1 and 0 <= y < rows - 1 and off_centre < nearest[row, col]:
                 nearest[row, col], image[row, col, 3] = off_centre, 255
                 i, j = int(y), int(x)

@@ -180,7 +180,7 @@ def test_bad_frames_are_set_aside_and_counted():
 def test_a_jump_of_gnss_makes_no_ghosts_and_a_frame_sent_twice_is_named():
     flight = flight_of(rows=7)
     frames = list(flight.frames())
-    frames[20] = replace(frames[20], cube=frames[19].cube)
+    frames[11] = replace(frames[11], cube=frames[10].cube)
     samples = [
         structs.replace(sample, lat=sample.lat + 15 / 111_000)
         if isinstance(sample, Position) and 0 < sample.time_s - frames[26].time_s < 7
