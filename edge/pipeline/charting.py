@@ -25,7 +25,7 @@ from edge.pipeline.trees.looks import Darkroom, Shelve
 from edge.pipeline.trees.observer import Observer
 from edge.pipeline.trees.tree_map import ENOUGH_TREES, TreeMap
 from edge.pipeline.view import View
-from edge.records.survey import Evidence, Footprint, Mosaic, Summary, Update
+from edge.records.survey import Evidence, Footprint, Mosaic, Summary, Tree, Update
 
 FINAL_ITERATIONS = 3
 USUAL_CANOPY_LEVEL = 0.35
@@ -108,7 +108,7 @@ class Chart:
         self._mapper.adjustment.centre_on_gnss()
         return [*retracted, *self.tree_map.finish()]
 
-    def _merge_twins(self) -> list[Update]:
+    def _merge_twins(self) -> list[Tree]:
         merged = self._mapper.merge_twins()
         self._observer.merge(merged)
         return self.tree_map.merge(merged)

@@ -73,7 +73,7 @@ class References(list[Reference]):
 
 @compiled
 def _packed(texture: Floats) -> Array:
-    return np.rint(np.clip(texture / TEXTURE_STEP, -127, 127)).astype(np.int8)
+    return np.asarray(np.rint(np.clip(texture / TEXTURE_STEP, -127, 127)), np.int8)
 
 
 @compiled

@@ -19,7 +19,7 @@ from edge.pipeline.trees.numbering import Number
 from edge.pipeline.trees.observer import Observer
 from edge.pipeline.trees.roll import Roll
 from edge.pipeline.trees.verdict import verdict
-from edge.records.survey import Corner, Evidence, Numbering, Tree, Update
+from edge.records.survey import Corner, Evidence, Numbering, Tree
 
 ENOUGH_TREES = 6
 """Fewer crowns than this do not show what a tree looks like here, so none is announced before the end."""
@@ -46,15 +46,17 @@ class TreeMap:
         self.roll = Roll(mapper.adjustment, observer.census, corner)
         self._numbering: Numbering = "provisional"
         self._doubt_m, self._reviewed, self._rejoins = 0.0, 0, 0
+        self._outgrown = False
+        """Whether a suspect stands beyond the corner as last numbered, and so has no number."""
         self._backlog: list[int] = []
         self._shown: dict[int, tuple[Look, bool]] = {}
         """By tree id: the look that the crew has, and whether as a suspect's."""
         self._unshown: list[int] = []
 
-    def merge(self, merged: Iterable[tuple[int, int]]) -> list[Update]:
+    def merge(self, merged: Iterable[tuple[int, int]]) -> list[Tree]:
         return [tree for kept, lost in merged for tree in self._ledger.merge(kept, lost)]
 
-    def update(self, due: list[int]) -> list[Update]:
+    def update(self, due: list[int]) -> list[Tree]:
         """After a frame: verdicts on the trees that are due, and a share of the backlog."""
         keyframes = self._mapper.adjustment.keyframes.count
         grown = keyframes > REVIEW_GROWTH * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES)
@@ -62,14 +64,18 @@ class TreeMap:
             self._rejoins = self._mapper.rejoins
             return self.review(due)
         due, self._backlog = [*due, *self._backlog[:BACKLOG_A_FRAME]], self._backlog[BACKLOG_A_FRAME:]
-        return self._announce(due)
+        updates = self._announce(due)
+        if self._outgrown and keyframes > REJOIN_GROWTH * self._reviewed:
+            return list({tree.id: tree for tree in (*updates, *self.review([]))}.values())
+        return updates
 
-    def review(self, due: list[int], *, everything: bool = False) -> list[Update]:
+    def review(self, due: list[int], *, everything: bool = False) -> list[Tree]:
         """Learn from all trees, and number them afresh. Suspects are brought up to date at once."""
         roll, adjustment = self.roll, self._mapper.adjustment
         self._reviewed, self._doubt_m = adjustment.keyframes.count, map_doubt_m(adjustment)
         coverage = self.coverage() if everything else None
         roll.take(coverage)
+        self._outgrown = False
         self._mapper.finder.spacing_m = abs(roll.numbers.layout.along_m) or self._mapper.finder.spacing_m
         self._judge.learn(self._observer.census.means(roll.members)[:, SCORE])
         whole = coverage and roll.numbers.edges_seen(coverage, 1 if roll.closed else 2)
@@ -81,7 +87,7 @@ class TreeMap:
         self._backlog = sorted(set(everyone) - set(urgent), reverse=True)
         return self._announce([*due, *urgent])
 
-    def finish(self) -> list[Update]:
+    def finish(self) -> list[Tree]:
         self.roll.closed = True
         return [*self.review([], everything=True), *self._announce_gaps()]
 
@@ -95,7 +101,7 @@ class TreeMap:
         marks, self._unshown = self._unshown, []
         return self._evidence(dict.fromkeys(marks))
 
-    def _announce(self, due: list[int]) -> list[Update]:
+    def _announce(self, due: list[int]) -> list[Tree]:
         ids = np.array([mark for mark in dict.fromkeys(due) if mark in self._observer.looks], int)
         if not len(ids) or (len(self.roll.members) < ENOUGH_TREES and not self.roll.closed):
             return []
@@ -103,7 +109,7 @@ class TreeMap:
         trees, others = self.roll.call(ids, means)
         lats, lons = self._grid.to_degrees(places.imag, places.real)
         errors_m = SIGMAS_95 * np.hypot(self._marks.doubt_m[ids], self._doubt_m)
-        updates: list[Update] = [tree for mark in others for tree in self._ledger.retract(mark)]
+        updates: list[Tree] = [tree for mark in others for tree in self._ledger.retract(mark)]
         for mark, sums, *where in zip(*(each.tolist() for each in (ids, means, lats, lons, errors_m)), strict=True):
             if mark in trees:
                 updates += self._enter(mark, sums, trees[mark], *where)
@@ -111,7 +117,7 @@ class TreeMap:
 
     def _enter(
         self, mark: int, means: list[float], numbers: Number | None, lat: float, lon: float, error_m: float
-    ) -> list[Update]:
+    ) -> list[Tree]:
         (look, opinion), told = self._observer.looks[mark], self._ledger.trees.get(mark)
         probability = self._judge.probability(means[SCORE] if opinion.score is None else opinion.score)
         status, reason = verdict(
@@ -120,6 +126,7 @@ class TreeMap:
         if status is None:
             return []
         row, number = numbers if numbers and min(numbers) > 0 else (None, None)
+        self._outgrown |= status == "suspect" and numbers is not None and row is None
         tree_id = self._ledger.id_of(mark)
         if self._shown.get(tree_id) != (look, status == "suspect"):
             self._shown[tree_id] = look, status == "suspect"
@@ -135,7 +142,7 @@ class TreeMap:
             class_name=self._judge.healthy if status == "healthy" else opinion.class_name,
             crown_m2=round(math.pi * (means[RADIUS_M] + RIM_PX * look.pixel_m) ** 2, 2), views=int(means[VIEWS]),
         )  # fmt: skip
-        return [*self._ledger.enter(mark, tree)]
+        return self._ledger.enter(mark, tree)
 
     def _evidence(self, keys: Iterable[Hashable]) -> list[Evidence]:
         looks, trees = self._observer.looks, self._ledger.trees
@@ -145,7 +152,7 @@ class TreeMap:
             if isinstance(key, int) and key in looks and key in trees
         ]
 
-    def _announce_gaps(self) -> list[Update]:
+    def _announce_gaps(self) -> list[Tree]:
         """Vacant places in rows that frames have shown; and earlier trees, withdrawn, where frames have shown none."""
         coverage, ledger = self.coverage(), self._ledger
         gaps = [gap for gap in self.roll.numbers.layout.gaps if gap[:2] not in self.roll.numbers.taken]
@@ -155,7 +162,7 @@ class TreeMap:
         shown = coverage.views(around).min(axis=1) >= 2
         gaps = list(compress(gaps, shown))
         ledger.adopt([gap[:2] for gap in gaps], places[shown], self._grid, gaps=True)
-        updates: list[Update] = []
+        updates: list[Tree] = []
         for gap in gaps:
             lat, lon = self._grid.to_degrees(gap.east_m, gap.north_m)
             tree = Tree(

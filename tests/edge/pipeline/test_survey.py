@@ -54,6 +54,15 @@ def test_alerts_come_while_the_tree_is_in_view_and_stand(flown):
     assert withdrawn == 0
 
 
+@pytest.mark.parametrize("corner", ["southwest", "northeast"])
+def test_alerts_carry_a_number_whether_the_flight_leaves_the_corner_or_nears_it(model, corner):
+    flight = flight_of(rows=10, trees_per_row=16, diseased_share=0.25)
+    settings = structs.replace(flight.settings, block=structs.replace(flight.settings.block, corner=corner))
+    alerts = {tree.id: tree for _, tree in reversed(fly(flight, model, settings=settings).updates(Tree))}
+    numbered = [tree.row is not None for tree in alerts.values() if tree.status == "suspect"]
+    assert sum(numbered) >= 0.9 * len(numbered) > 20
+
+
 def test_the_updates_add_up_to_the_map(flown):
     latest = {tree.id: tree for _, tree in flown.updates(Tree)}
     assert [tree for _, tree in sorted(latest.items()) if tree.status != "retracted"] == flown.survey.trees()
