@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from edge.drivers.cameras.cadence import Cadence
 from edge.drivers.cameras.export_watch import Change, ExportWatch, State
 from edge.drivers.cameras.taken import Fingerprint, Taken
 from edge.drivers.clocks import CameraClock
@@ -19,6 +20,8 @@ from edge.records.frame import Frame
 
 QUIET_S = 2.0
 """Nothing marks a shot as complete. One that differs from those before it is complete once left alone for this long."""
+HOLDS_BACK = 3
+"""A file that is still growing after so many quiet spells is no shot to wait for: it may be the exporter's log."""
 LOOK_S = 0.1
 GIVE_UP_S = 60.0
 """A file that comes this long after the rest of an unfinished shot belongs to a new shot with the same name."""
@@ -49,7 +52,7 @@ class FolderCamera:
         self._folder, self._clock = folder, clock
         self._watch = ExportWatch(folder, clock)
         self._taken = Taken(memory)
-        self._camera_clock = CameraClock()
+        self._camera_clock, self._cadence = CameraClock(), Cadence()
         self._arrivals: dict[str, _Arrival] = {}
         self._given_up: dict[str, _Arrival] = {}
         self._usual_traits: Hashable = None
@@ -111,15 +114,28 @@ class FolderCamera:
             if self._taken.get(key) and not (shot and shot.data) and not is_quiet:
                 continue  # Stragglers of a shot that has gone, or the first files of a new one with its name.
             if not is_quiet and not (shot and self._is_as_usual(shot, arrival)):
-                if arrival.has_cube_file:
+                if arrival.has_cube_file and arrival.changed_s - arrival.arrived_s < HOLDS_BACK * QUIET_S:
                     return None
                 continue
             if not self._folder.is_dir():
                 return None  # Unplugged before this shot was read. It will be there when the folder is back.
+            if shot and not self._is_dated(arrival):
+                return None
             del self._arrivals[key]
             if frame := self._take(key, shot, arrival):
                 return frame
         return None
+
+    def _is_dated(self, first: _Arrival) -> bool:
+        """Date back the shots that a pause held up, of which this is the first. False until all of them have come."""
+        if not self._cadence.is_late(first.arrived_s):
+            return True
+        later = (each for each in self._arrivals.values() if each is not first and each.arrived_s >= first.arrived_s)
+        waiting = [first, *(each for each in later if each.has_cube_file)]
+        times_s = self._cadence.times_s([each.arrived_s for each in waiting], self._clock())
+        for each, time_s in zip(waiting, times_s or (), strict=False):
+            each.arrived_s = time_s
+        return times_s is not None
 
     def _is_quiet(self, arrival: _Arrival) -> bool:
         unheard = [self._folder / name for name, state in arrival.files.items() if state == "unknown"]
@@ -165,7 +181,10 @@ class FolderCamera:
             self._usual_traits = traits
         self._latest_traits = traits
         own_s = _own_time_s(shot)
-        time_s = arrival.arrived_s if own_s is None else self._camera_clock.stamp(own_s, arrival.arrived_s)
+        if own_s is None:
+            self._cadence.note(time_s := arrival.arrived_s)
+        else:
+            time_s = self._camera_clock.stamp(own_s, arrival.arrived_s)
         return replace(frame, time_s=time_s, pan=frame.pan if _is_whole(frame.pan) else None)
 
 

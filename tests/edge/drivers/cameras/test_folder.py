@@ -176,3 +176,37 @@ def test_a_shot_outlasts_its_folder_being_unplugged_before_it_is_read(camera, ex
     assert after_quiet(camera, clock) is None
     away.rename(exports)
     assert camera.next_frame(0).name == "last"
+
+
+def test_shots_with_no_time_that_a_pause_held_up_are_dated_back(exports, clock):
+    def export_untimed(number):
+        for name, content in list(files(f"s{number}", number).items())[:2]:
+            (exports / name).write_bytes(content)
+
+    with closing(FolderCamera(exports, clock)) as camera:
+        export_untimed(0)
+        after_quiet(camera, clock)
+        for number in range(1, 8):
+            clock.ahead_s += 100
+            export_untimed(number)
+            latest = camera.next_frame(0)
+        clock.ahead_s += 320
+        for number in (8, 9, 10):
+            export_untimed(number)
+            assert camera.next_frame(0) is None
+        clock.ahead_s += 60
+        frames = [camera.next_frame(0) for _ in range(3)]
+    assert [frame.name for frame in frames] == ["s8", "s9", "s10"]
+    assert [frame.time_s - latest.time_s for frame in frames] == pytest.approx([100, 200, 300], abs=10)
+
+
+def test_a_file_that_never_stops_growing_does_not_hold_back_the_shots(camera, exports, clock):
+    frames = []
+    with (exports / "exporter.dat").open("wb", buffering=0) as log:
+        for turn in range(12):
+            log.write(b"still exporting\n")
+            frames.append(camera.next_frame(0))
+            if turn == 0:
+                export(exports, "a", 2)
+            clock.ahead_s += folder.QUIET_S / 2
+    assert [frame.name for frame in frames if frame] == ["a"]
