@@ -16,11 +16,12 @@ from edge.drivers.clocks import SteadyClock
 from edge.drivers.telemetry.live import LiveTelemetry
 from edge.errors import InputError
 from edge.records.frame import Cube, Frame
-from edge.records.telemetry import Sample
-from edge.service.airborne import GROUND_M, SETTLE_S, Airborne
+from edge.records.telemetry import Position, Sample
+from edge.service.airborne import GAP_S, GROUND_M, SETTLE_S, Airborne
 from edge.service.backlog import FRAMES_IN_MEMORY
 from edge.service.notices import Notices
 from edge.service.outfit import Outfit
+from edge.service.scenery import Scenery
 from edge.service.sortie import Sortie
 
 TURN_S = 0.1
@@ -30,6 +31,8 @@ LAST_SHOTS_S = 3.0
 """After landing, exports may still be catching up. A camera that has been silent for this long has no more."""
 ALL_SILENT_S = 30.0
 """With nothing from either device for this long, the flight is over, wherever it was last seen."""
+STILL_S = 120.0
+"""So it is, with no position and a view that has stood still for this long, which is longer than a pilot hovers."""
 BLIND_S = 1800.0
 """Frames are recorded without telemetry for as long as a battery could last."""
 DRAIN_S = 5.0  # The longest that stopping waits for shots that are already taken.
@@ -56,7 +59,11 @@ class Intake:
         self.arrivals_s: deque[float] = deque(maxlen=25)
         """When the latest frames came."""
         self.latest_cube: Cube | None = None
-        self.turned_s = self._resumed_s = clock()
+        self.turned_s = self._started_s = clock()
+        self._placed_s = clock()
+        """When a position last came, or else when the service started or a flight began without one."""
+        self._scenery = Scenery()
+        self._may_begin_blind = True
         self._out = out
         self._airborne = Airborne(flying=resumed is not None)
         self._aloft_s = clock()
@@ -77,7 +84,7 @@ class Intake:
         frame = self._next_frame(timeout_s)
         now_s = self.turned_s = self.clock()
         samples = self.telemetry.poll()
-        self._airborne.observe([*samples, *self._frozen_position(now_s)])
+        self._look_for_flight([*samples, *self._frozen_position(now_s)], frame, now_s)
         self._early_telemetry.append((now_s, samples, self.telemetry.records()))
         while self._early_telemetry[0][0] < now_s - LEAD_IN_S:
             self._early_telemetry.popleft()
@@ -105,6 +112,17 @@ class Intake:
             self.arrivals_s.append(self.clock())
             self.latest_cube, self._latest_shot_s = frame.cube, frame.time_s
         return frame
+
+    def _look_for_flight(self, samples: Sequence[Sample], frame: Frame | None, now_s: float) -> None:
+        """By positions or, while none come, by the view: a dead autopilot must not cost a flight's frames."""
+        self._airborne.observe(samples)
+        if any(isinstance(each, Position) for each in samples):
+            self._placed_s, self._may_begin_blind = now_s, True
+        elif frame and now_s - self._placed_s > GAP_S:
+            self._scenery.observe(frame, now_s)
+            if self._scenery.moved_s == now_s and self._may_begin_blind and not self.sortie:
+                log.warning("the view is moving and there is no position, so this is taken for a flight")
+                self._airborne, self._placed_s = Airborne(flying=True), now_s
 
     def _frozen_position(self, now_s: float) -> list[Sample]:
         """A frozen receiver gives no positions, but the barometer still shows a landing."""
@@ -134,13 +152,18 @@ class Intake:
 
     def _why_it_is_over(self, now_s: float) -> str | None:
         position = self._airborne.latest
-        blind_s = now_s - (position.time_s if position else self._resumed_s)
-        idle_s = now_s - (self.arrivals_s[-1] if self.arrivals_s else self._resumed_s)
+        blind_s = now_s - self._placed_s
+        idle_s = now_s - (self.arrivals_s[-1] if self.arrivals_s else self._started_s)
         if not self._airborne.flying:
             return "landed" if self._latest_shot_s > self._aloft_s or idle_s > LAST_SHOTS_S else None
         if position and position.height_m < GROUND_M and min(blind_s, idle_s) > 2 * SETTLE_S:
             return "last seen on the ground"
-        return "nothing more is heard" if min(blind_s, idle_s) > ALL_SILENT_S or blind_s > BLIND_S else None
+        if blind_s > BLIND_S:
+            self._may_begin_blind = False  # Or grass waving under a parked aircraft could fill the disk.
+            return "there has been no position for longer than a battery lasts"
+        if min(blind_s, now_s - self._scenery.moved_s) > STILL_S:
+            return "there is no position, and the view stands still"
+        return "nothing more is heard" if min(blind_s, idle_s) > ALL_SILENT_S else None
 
     def _end(self, reason: str) -> None:
         if self.sortie:
