@@ -129,8 +129,7 @@ class Ordeal:
         assert mishap.loses_cubes or recorded == written
 
         craft.assert_kept(before.trees)
-        # Live places can be metres out just after a gap in telemetry, so those from before any mishap are compared.
-        craft.assert_in_place(next(iter(self.before.values())).trees)
+        craft.assert_in_place(before.trees)
         assert len({flight.id for flight in craft.heard(Flight)}) == 1
         last_placed = max(footprint.frame for footprint in craft.heard(Footprint))
         assert written.index(last_placed) > 0.8 * len(written), "frames after it did not reach the map"

@@ -1,4 +1,4 @@
-"""Six flights side by side, at four times the pace. tests/accept/test_fly.py has each mishap alone, in real time."""
+"""Five flights side by side, at four times the pace. tests/accept/test_fly.py has each mishap alone, in real time."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,8 +14,7 @@ from tests.edge.service.mishaps import MISHAPS, Ordeal
 FLIGHTS = [
     ("rosettadrone", {"corrupt frame": 56, "camera stall": 60, "camera unplugged": 100}),
     ("ardupilot", {"autopilot reboot": 56, "telemetry lost": 70, "frozen GNSS": 102}),
-    ("ardupilot", {"kill": 70}),
-    ("ardupilot", {"torn write": 70}),
+    ("ardupilot", {"kill": 56, "torn write": 100}),
     ("dji2mav", {"full disk": 56}),
     ("ardupilot", {"clock step": 56, "overload": 57}),
 ]
@@ -29,7 +28,7 @@ def ordeal(tmp_path_factory, small_model):
     flight, flown = tmp_path_factory.mktemp("flight"), {}
     # Shots carry their own time. Stamped on arrival, a busy computer's pause of 2 s would misplace them by 16 m here.
     simulate(flight, replace(FIELD, frames_per_s=1.0, log_lead_s=5.0, export=True))
-    warm_up()  # Or six services would compile the same code at once.
+    warm_up()  # Or five services would compile the same code at once.
     with ThreadPoolExecutor(len(FLIGHTS)) as pool:
         for dialect, schedule in FLIGHTS:
             folder = tmp_path_factory.mktemp("aircraft")
