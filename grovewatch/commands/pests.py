@@ -1,7 +1,9 @@
 """`grovewatch pests`"""
 
+import gc
 import shlex
 import sys
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -34,12 +36,15 @@ def count(
 ) -> None:
     """Count the insects on each photo. It needs no training."""
     require("train")
+    gc.disable()  # Walking what the libraries load, as they load and again at exit, would add a sixth to one photo.
     import msgspec
 
     from grovewatch.progress import progress
     from trainer.pests.logbook import Logbook
     from trainer.pests.tally import Counting, count_photos, photos_in
 
+    gc.freeze()
+    gc.enable()
     pick = None
     if model:
         from trainer.pests.learning.model import read_trap_model
@@ -47,7 +52,7 @@ def count(
         pick = read_trap_model(model).pick
     how = Counting(seasonal_factor, shortest / 100, date.date() if date else None, pick)
     paths, logbook = photos_in(photos), Logbook(out, overwrite=overwrite) if out else None
-    with progress("Counting") as advance:
+    with progress("Counting") if len(paths) > 1 else nullcontext(lambda done, total: None) as advance:
         tallies = count_photos(paths, how, logbook, advance)
     counted = [tally for tally in tallies if not tally.error]
     for tally in tallies:

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -15,6 +15,7 @@ from edge.arrays import Array, Floats
 class Body:
     outline: Array
     """(points, 1, 2) int32: columns and rows, at the working size."""
+    _misfits: dict[float, float] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def points(self) -> Array:
@@ -70,10 +71,14 @@ class Body:
     def misfit(self, slenderness: tuple[float, float]) -> float:
         """The area that it does not share with the likest ellipse of its size and of a slenderness in this range."""
         stretch = math.sqrt(min(max(self.slenderness, slenderness[0]), slenderness[1]))
-        points = (self.points - complex(*self.centre)) * cmath.rect(1, -self.heading_rad)
-        points = points.real / stretch + 1j * stretch * points.imag  # The ellipse is now a circle.
-        swept = np.angle(points[1:] * points[:-1].conj())
-        return float(np.abs((np.abs(points[1:]) ** 2 - self._moments["m00"] / math.pi) * swept).sum() / 2)
+        if stretch not in self._misfits:  # Parting a clump asks this of each piece several times.
+            points = (self.points - complex(*self.centre)) * cmath.rect(1, -self.heading_rad)
+            points.real /= stretch
+            points.imag *= stretch  # The ellipse is now a circle.
+            swept = np.angle(points[1:] * points[:-1].conj())
+            beyond = np.abs(points[1:]) ** 2 - self._moments["m00"] / math.pi
+            self._misfits[stretch] = float(np.abs(beyond * swept).sum() / 2)
+        return self._misfits[stretch]
 
     def cut(self, start: int, end: int) -> tuple["Body", "Body"]:
         """The two sides of a straight cut between these places on the outline."""

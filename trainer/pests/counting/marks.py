@@ -45,10 +45,12 @@ def opened(mask: Array, radius_px: float) -> Array:
 
 def _long_marks(faint: Array, trap_px: float) -> Array:
     """Those that run a quarter of the way across the trap."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(faint)
-    long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > trap_px / 4
-    long[0] = False
-    return np.asarray(long[labels] if long.any() else 0 * faint).view(np.uint8)
+    painted = faint.copy()  # Labelling every mark, with its size, takes several times as long.
+    for outline in cv2.findContours(faint, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        column, row = outline[0, 0].tolist()
+        if max(cv2.boundingRect(outline)[2:]) > trap_px / 4 and painted[row, column] == 1:
+            cv2.floodFill(painted, None, (column, row), (2,), flags=8)
+    return np.asarray(painted == 2).view(np.uint8)
 
 
 def _half_width(lines: Array) -> float:
