@@ -49,7 +49,7 @@ def train(
     json: Json = False,
 ) -> None:
     """Make a model from labelled spectra or patches, with a report on how far to trust it."""
-    require("train")
+    require("deep" if (model or "").lower() in PATCH_KINDS else "train")
     import msgspec
 
     from edge.formats.model import read_model
@@ -114,4 +114,5 @@ def train(
         print(msgspec.json.encode(result).decode())
     else:
         print(*lines, sep="\n")
+        print("To fly with it, copy it to the aircraft, and name it as `model` under [aircraft] in the settings.")
         print(f"Read {report}, then try it: grovewatch replay FLIGHT --model {shlex.quote(str(out))} --out DIR")
