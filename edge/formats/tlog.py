@@ -38,6 +38,8 @@ def read_tlog(path: Path) -> tuple[list[Sample], dict[str, object]]:
     for message in _messages(path):
         tracker.take(*message)
         is_empty = False
+    if not path.stat().st_size:  # As `fly` leaves it when no autopilot spoke.
+        raise InputError(path, "it is empty: no telemetry was recorded", GIVE_A_LOG)
     if is_empty:
         raise not_a_log(path)
     samples = sorted(tracker.drain(last=True), key=attrgetter("time_s"))

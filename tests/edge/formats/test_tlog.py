@@ -44,7 +44,7 @@ def test_info_names_another_aircraft(saved):
         (tlog((step, Speaker().position(step + 1, place=(0, 0))) for step in range(9)), "no position with a GNSS fix"),
         (tlog((step, Speaker().heartbeat()) for step in range(9)), "no position with a GNSS fix"),
         (b"".join(packet for _, packet in FLIGHT), "raw MAVLink"),
-        (b"", "not a telemetry log"),
+        (b"", "no telemetry was recorded"),
         (random.Random(0).randbytes(100_000), "not a telemetry log"),
     ],
     ids=["no fix", "heartbeats", "raw", "empty", "noise"],
