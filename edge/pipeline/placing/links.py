@@ -29,6 +29,10 @@ class Links:
                 self.landmarks[self.landmarks == lost] = kept
                 self.merged.append((kept, lost))
 
+    def unlinked(self, ids: Ints) -> Ints:
+        """Those of these landmarks that have no crown here."""
+        return np.array(sorted(set(self._marks.successor[ids].tolist()) - set(self.landmarks.tolist())), int)
+
 
 def merge_twins(marks: Landmarks, reach_m: float) -> list[Merger]:
     """Crowns this close were mapped twice, before their frames were tied, unless they were seen side by side."""

@@ -65,6 +65,8 @@ class Keyframes(Columns):
         """The ground that it looks at, as first placed; and how the canopy falls there, to the north and the east."""
         self.chain = column(dtype=np.int64)
         """The first of the keyframes that images tie it to."""
+        self.blind = 0
+        """How many of the latest were placed by their images alone."""
 
     def pose(self, index: int) -> Pose:
         return Pose(self.position_m[index], self.rotation[index])
@@ -79,6 +81,7 @@ class Keyframes(Columns):
         self.path_m[k] = self.path_m[k - 1] + moved_m if k else 0.0
         self.carry[k, LEVEL] = math.exp(-(moved_m + 0.5) / TERRAIN_MEMORY_M)
         self.weight[k, LEVEL] = 1 / (TERRAIN_M**2 * (1 - self.carry[k, LEVEL] ** 2))
+        self.blind = 0 if reading else self.blind + 1
         if reading:
             self.rates[k, :YAW], self.rates[k, YAW:LEVEL] = reading.velocity_m_s, reading.turn_rad_s
             self.accuracy_m[k] = reading.accuracy_m
