@@ -8,7 +8,7 @@ import { chart } from "./chart.js";
 
 const RECENT = 12;
 const DAY_MS = 86_400_000;
-const figure = (value) => value.toLocaleString([], { maximumFractionDigits: value < 10 ? 1 : 0 });
+const figure = (value) => value.toLocaleString([], value < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
 
 function forecastCard({ quantity, period, value, low, high, coverage = 0.8, method, beats_naive }) {
   return h("div", { id: "forecast" },

@@ -23,7 +23,7 @@ def test_counts_and_forecasts_reach_the_pests_tab_as_the_commands_gave_them(tmp_
         page.set_default_timeout(PATIENCE_MS)
         page.goto(station.url)
         page.get_by_role("button", name="Pests").click()
-        for target in ("count",):
+        for target in ("count", "density"):
             options = "--target", target, "--out", block, "--overwrite", "--json"
             given = json.loads(grovewatch("pests", "forecast", block / "counts.csv", *options).stdout)["forecast"]
             page.get_by_label("Add a report").set_input_files([block / "counts.json", block / "forecast.json"])
