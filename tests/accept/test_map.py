@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -106,6 +107,16 @@ def test_sick_trees_are_flagged_and_few_others(bench, kind, flagged, false_alert
     assert bench.mean("false_alerts_per_100", kind) <= false_alerts
     assert bench.mean("sick_flagged", kind, [name for name in FLIGHTS if name != "healthy"]) >= flagged
     assert bench.score("healthy", kind)["false_alerts_per_100"] <= 3
+
+
+@pytest.mark.parametrize(("rows", "trees_per_row"), [(60, 125), (16, 300), (120, 40)])
+def test_a_long_flight_does_not_curl_up(rows, trees_per_row):
+    scenario = replace(FIELD["no_pan"], rows=rows, trees_per_row=trees_per_row, frames_per_s=0.6)
+    score = fly(SimulatedFlight(scenario)).score
+    print(rows, "by", trees_per_row, score)
+    assert score.found >= 0.99
+    assert score.spurious <= 0.01
+    assert score.numbered_right >= 0.98
 
 
 def test_the_stated_error_is_honest_and_shrinks_with_rtk(bench):

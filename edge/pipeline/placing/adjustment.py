@@ -35,6 +35,10 @@ RIG_PRIOR = np.array([math.radians(30), math.radians(2), math.radians(2), 0.3]) 
 OUTLIER_SIGMAS = 2.5
 """Past this, an error counts by its size and not its square (Huber)."""
 
+HELD_TRUST, FEW_FREE = 0.002, 12
+"""In an adjustment of more than a few keyframes, the rays of those that are held count for this share. Taken as exact,
+they would hand any tilt of theirs on to the next lane, a little larger, until a long flight's map curled up."""
+
 FEW_READINGS, SURPRISE_MARGIN, MOST_TRUST = 10, 6.0, 16.0
 
 FEW_KEYFRAMES = 48
@@ -56,14 +60,14 @@ class Adjustment:
         poses = frames.position_m, frames.rotation, frames.deviation
         rays = marks.rays, marks.ray_weight, marks.ray_keyframe, marks.ray_count
         priors = frames.rates, frames.carry, frames.weight, self.rig
-        terrain = frames.centre, frames.slope
+        terrain, held_trust = (frames.centre, frames.slope), HELD_TRUST if latest > FEW_FREE else 1.0
         self.triangulate(ids)
         for _ in range(iterations):
             if latest > SLOPE_KEYFRAMES:
                 fit_slopes(frames.slope[: frames.count], first, marks.point_m, marks.ray_keyframe, marks.ray_count, ids)
             band = np.zeros((len(slots) * UNKNOWNS, (reach + 1) * UNKNOWNS))
             right, shared = np.zeros((5, len(band))), np.zeros((4, 5))
-            _add_rays(band, right[0], slots, first, *poses, *terrain, marks.point_m, *rays, ids)
+            _add_rays(band, right[0], slots, first, held_trust, *poses, *terrain, marks.point_m, *rays, ids)
             _add_priors(band, right, shared, slots, first, frames.deviation, *terrain, *priors)
             solved = solveh_banded(
                 band.T, right[: 1 if first else 5].T, overwrite_ab=True, lower=True, check_finite=False
@@ -198,9 +202,9 @@ def _linearise(position: Floats, r: Floats, point: Floats, ray: complex, by_poin
 
 @compiled
 def _add_rays(
-    band: Floats, right: Floats, slots: Ints, first: int, positions: Floats, rotations: Floats, deviations: Floats,
-    centres: Array, slopes: Array, points: Floats, rays: Array, weights: Floats, keyframes: Ints, counts: Ints,
-    ids: Ints,
+    band: Floats, right: Floats, slots: Ints, first: int, held_trust: float,
+    positions: Floats, rotations: Floats, deviations: Floats, centres: Array, slopes: Array,
+    points: Floats, rays: Array, weights: Floats, keyframes: Ints, counts: Ints, ids: Ints,
 ) -> None:  # fmt: skip
     """`band[j, i - j]` is row i and column j of the normal equations."""
     # Each sighting gives three errors: two of the ray, and the landmark's height from the frame's canopy level.
@@ -215,7 +219,7 @@ def _add_rays(
         for n in range(counts[mark]):
             k = keyframes[mark, n]
             miss = _linearise(positions[k], rotations[k], points[mark], complex(rays[mark, n]), by_point, by_frame)
-            ray_weight = _huber(weights[mark, n], abs(miss) ** 2)
+            ray_weight = _huber(weights[mark, n], abs(miss) ** 2) * (1.0 if k >= first else held_trust)
             level = deviations[k, LEVEL] + fall(slopes[k], complex(points[mark, 0], points[mark, 1]) - centres[k])
             errors = miss.real, miss.imag, level - points[mark, DOWN]
             if k >= first:
