@@ -1,6 +1,8 @@
 """A bad radio on loopback: it carries both of a link's ports, and cuts, stalls and throttles them."""
 
+import itertools
 import math
+import os
 import queue
 import random
 import socket
@@ -12,11 +14,15 @@ HOST = "127.0.0.1"
 BITS_PER_BYTE = 10  # A serial radio adds a start bit and a stop bit.
 PACKET_BYTES, HEADER_BYTES = 512, 52  # IP and TCP headers cross the radio too.
 
+# A port is free while its aircraft is down, so none is offered twice, and each test worker has its own.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 8
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(10_000 + 2 * _WORKER, 32_000, 16), 1000))
+
 
 def listen_on_two_ports():
     """Below the range that the kernel hands to outgoing connections, so none of those takes them later."""
     while True:
-        port = 2 * random.SystemRandom().randrange(5_000, 16_000)
+        port = next(_PORTS)
         listeners = []
         try:
             for one in (port, port + 1):
