@@ -92,19 +92,20 @@ def over_a_long_flight(scratch: Path) -> None:
 
 def over_a_large_block(scratch: Path) -> None:
     """Each block is replayed by the command, which gives its peak memory; and here, which gives a frame's cost."""
-    model, costs_s = _model(scratch), []
-    for scenario in (seeded(replace(FIELD, rows=9, trees_per_row=37), 1), large_block(seed=1)):
-        name, folder = f"{scenario.rows} by {scenario.trees_per_row}", scratch / f"block{scenario.rows}"
-        frames, times_s = len(simulate(folder, scenario)), []
-        for _ in range(3):
-            started_s = time.process_time()
-            replay(folder, scratch / "block results", model, overwrite=True)
-            times_s.append(time.process_time() - started_s)
-        costs_s.append(min(times_s) / frames)
-        report(f"Replay of {name} trees with every output, ms a frame", 1e3 * costs_s[-1])
-        command = ["replay", folder, "--model", scratch / "model.onnx", "--out", scratch / f"results of {name}"]
+    model, scenarios = _model(scratch), (seeded(replace(FIELD, rows=9, trees_per_row=37), 1), large_block(seed=1))
+    blocks = {scratch / f"{scenario.rows} by {scenario.trees_per_row}": scenario for scenario in scenarios}
+    frames = {folder: len(simulate(folder, scenario)) for folder, scenario in blocks.items()}
+    costs_s = dict.fromkeys(blocks, np.inf)
+    for folder in [*blocks] * ROUNDS:
+        started_s = time.process_time()
+        replay(folder, scratch / "block results", model, overwrite=True)
+        costs_s[folder] = min(costs_s[folder], (time.process_time() - started_s) / frames[folder])
+    for folder, cost_s in costs_s.items():
+        report(f"Replay of {folder.name} trees with every output, ms a frame", 1e3 * cost_s)
+        command = ["replay", folder, "--model", scratch / "model.onnx", "--out", folder / "results"]
         report("  peak memory of the command, MB", _peak_mb(command), at_most=500)
-    report("  a frame of the large block over one of the small", costs_s[1] / costs_s[0], at_most=1.2)
+    small_s, large_s = costs_s.values()
+    report("  a frame of the large block over one of the small", large_s / small_s, at_most=1.2)
 
 
 def _costs(survey: Survey, frames: Iterable[Frame]) -> Iterator[float]:
