@@ -93,9 +93,9 @@ def _evidence_bytes(evidence: Sequence[Evidence]) -> Iterator[bytes]:
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(file, {"descr": row.descr, "fortran_order": False, "shape": (len(evidence),)})
     yield file.getvalue()
-    for one in evidence:
+    for count, one in enumerate(evidence):
         yield np.array(tuple(getattr(one, field) for field in _EVIDENCE_FIELDS), row).tobytes()
-        if isinstance(mapping := one.patch.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        if not count % 32 and isinstance(mapping := one.patch.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             mapping.madvise(mmap.MADV_DONTNEED)  # Or a patch that waited on the disk would stay in memory.
 
 

@@ -28,7 +28,6 @@ def export(
     import shlex
 
     from edge.planning.limits import Limits
-
     from ground.exports.saving import save_export
 
     written = save_export(kind, store, out, block=block, limits=Limits(height_m=height), overwrite=overwrite)

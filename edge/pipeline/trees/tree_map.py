@@ -28,6 +28,9 @@ REVIEW_GROWTH, REJOIN_GROWTH = 1.25, 1.02
 """The whole map is reviewed each time it has grown by this much, or by less if part of it has moved. That keeps the
 mean cost a frame bounded."""
 
+SETTLED_TREES, SETTLED_GROWTH = 500, 1.7
+"""By then a review has little to learn of trees and rows."""
+
 RIM_PX = 0.5
 """A crown's outline is where its pixels stop being pure, which is this far inside its edge."""
 
@@ -59,7 +62,8 @@ class TreeMap:
     def update(self, due: list[int]) -> list[Tree]:
         """After a frame: verdicts on the trees that are due, and a share of the backlog."""
         keyframes = self._mapper.adjustment.keyframes.count
-        grown = keyframes > REVIEW_GROWTH * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES)
+        growth = SETTLED_GROWTH if len(self.roll.members) > SETTLED_TREES else REVIEW_GROWTH
+        grown = keyframes > growth * self._reviewed + (len(self.roll.members) >= 5 * ENOUGH_TREES)
         if grown or (self._mapper.rejoins > self._rejoins and keyframes > REJOIN_GROWTH * self._reviewed):
             self._rejoins = self._mapper.rejoins
             return self.review(due)
