@@ -37,7 +37,6 @@ telemetry = "udpin:127.0.0.1:{port}"
 """
 MAIN = """
 import signal, time
-signal.signal(signal.SIGINT, signal.default_int_handler)  # As in a terminal; a background job ignores Ctrl-C.
 now = time.time
 time.time = lambda: now() + {}
 from grovewatch.main import main
